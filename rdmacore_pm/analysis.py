@@ -81,11 +81,11 @@ def snapshot_of(target: "Target") -> Snapshot:
     if target.stored and not target.replayed:
         return target.stored
     snapshot = inspect_kernel(target.prog, target.source)
-    unread = [*target.gaps, *target.late_gaps()]
-    snapshot.gaps = [*unread, *snapshot.gaps]
+    snapshot.gaps = target.gaps_with(snapshot.gaps)
     # A module whose symbols are lost passes for one that is not loaded, and so has no holders.
-    for ledger in snapshot.ledgers if any(gap.matters for gap in unread) else []:
-        ledger.exhaustive = False
+    if any(gap.matters for gap in target.gaps_with([])):
+        for ledger in snapshot.ledgers:
+            ledger.exhaustive = False
     return snapshot if target.replayed or not target.stored else target.stored
 
 
@@ -95,9 +95,9 @@ def inspect_kernel(prog: "Program", source: Source) -> Snapshot:
     return take_snapshot(prog, source, read_records)
 
 
-def take_inventory(
-    prog: "Program", source: Source, kinds: Collection[InventoryKind] = ALL_KINDS
-) -> Inventory:
+def inventory_of(target: "Target", kinds: Collection[InventoryKind] = ALL_KINDS) -> Inventory:
     from rdmacore_pm.rdma.inventory import list_objects
 
-    return list_objects(prog, source, kinds)
+    inventory = list_objects(target.prog, target.source, kinds)
+    inventory.gaps = target.gaps_with(inventory.gaps)
+    return inventory

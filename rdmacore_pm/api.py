@@ -10,7 +10,7 @@ from drgn import Program, ProgramFlags
 from rdmacore_pm import analysis
 from rdmacore_pm.analysis import StrPath
 from rdmacore_pm.live.running import RunningKernel
-from rdmacore_pm.live.sampling import Sampler, inventory_of, steady_inventory
+from rdmacore_pm.live.sampling import Sampler, steady_inventory
 from rdmacore_pm.model.base import Prose
 from rdmacore_pm.model.errors import InputError
 from rdmacore_pm.model.inventory import ALL_KINDS, DeviceUser, Inventory, InventoryKind
@@ -25,10 +25,10 @@ from rdmacore_pm.sources.target import Target
 
 AnySource: TypeAlias = StrPath | Program | RunningKernel
 
-_NOT_RECORDED = Gap(
-    what=Prose("part of the evidence core"),
-    reason=Prose("it was taken from a running kernel in one look, or by another release"),
-    consequence=Prose("An object that was changing, or that was not recorded, may be missing."),
+_NOT_RECORDED = Gap.of(
+    "part of the evidence core",
+    "it was taken from a running kernel in one look, or by another release",
+    "An object that was changing, or that was not recorded, may be missing.",
 )
 
 
@@ -65,14 +65,14 @@ def inventory(
     if isinstance(opened, RunningKernel):
         return steady_inventory(opened, kinds)
     if isinstance(opened, Target):
-        return inventory_of(opened, kinds)
+        return analysis.inventory_of(opened, kinds)
     kind, path = identify(Path(opened))
     if kind in ("log", "report"):
         return _without_memory(kind, path, kinds)
     target = analysis.open_target(path, debuginfo)
     if "debug info" in target.unrecorded:
         raise InputError(f"{path} was made with debug info: pass the same --debuginfo.")
-    listed = inventory_of(target, kinds)
+    listed = analysis.inventory_of(target, kinds)
     if target.stored and not target.replayed:
         listed.devices = target.stored.devices
         listed.waiters = target.stored.waits if "waiters" in kinds else []
@@ -114,7 +114,7 @@ def _walk(source: AnySource, selection: Selection) -> list[Any]:
     listed = inventory(source, [selection.kind])
     for gap in listed.gaps:
         if gap.matters:
-            warnings.warn(f"Could not read {gap.what}: {gap.reason}.", IncompleteWarning, 3)
+            warnings.warn(gap.sentences, IncompleteWarning, 3)
     return selection.apply(listed)
 
 

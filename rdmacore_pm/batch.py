@@ -14,12 +14,11 @@ from rdmacore_pm.analysis import StrPath, analyze
 from rdmacore_pm.model.base import Prose
 from rdmacore_pm.model.errors import InputError
 from rdmacore_pm.model.index import Entry, Group, Index
-from rdmacore_pm.model.report import Report, Verdict
+from rdmacore_pm.model.report import WORST_FIRST, Report
 
 #: A report, or the sentence that says why there is none.
 Outcome = Report | str
 
-_WORST_FIRST: tuple[Verdict, ...] = ("crash", "hang", "warning", "incomplete", "healthy")
 #: Each worker may hold a kernel's DWARF in memory.
 _MOST_DEFAULT_JOBS = 8
 _WITHHELD = "It could not be analysed. The reason is left out, as it may name a host."
@@ -74,10 +73,10 @@ def index_of(entries: list[Entry], redacted: bool) -> Index:
     verdicts = {entry.report.verdict if entry.report else "incomplete" for entry in entries}
     return Index(
         tool_version=__version__,
-        verdict=next((verdict for verdict in _WORST_FIRST if verdict in verdicts), "incomplete"),
+        verdict=next((verdict for verdict in WORST_FIRST if verdict in verdicts), "incomplete"),
         redacted=redacted,
         groups=sorted(
-            groups.values(), key=lambda g: (-len(g.sources), _WORST_FIRST.index(g.verdict))
+            groups.values(), key=lambda g: (-len(g.sources), WORST_FIRST.index(g.verdict))
         ),
         sources=entries,
     )

@@ -55,5 +55,5 @@ def extract_target(target: Target, output: Path) -> Extracted:
 def walk_everything(target: Target) -> Snapshot:
     """Make every read that ``analyze`` or ``show`` would."""
     snapshot = analysis.snapshot_of(target)
-    analysis.take_inventory(target.prog, target.source)
+    analysis.inventory_of(target)
     return snapshot

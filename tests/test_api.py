@@ -46,7 +46,7 @@ def test_walkers_take_a_program(prog):
 
 def test_a_walker_warns_of_what_it_could_not_read():
     damaged = open_recorded("6.1", "uverbs-descriptor").prog
-    damaged.add_memory_segment(damaged.symbol("devices").address, 16, faulting("Excluded page"))
+    damaged.add_memory_segment(damaged.symbol("devices").address, 16, faulting("lost"))
     with pytest.warns(rdmacore_pm.IncompleteWarning, match="the RDMA devices"):
         assert rdmacore_pm.devices(damaged) == []
 

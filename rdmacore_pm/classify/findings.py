@@ -7,7 +7,7 @@ from jinja2 import TemplateError
 
 from rdmacore_pm.classify.incidents import Case
 from rdmacore_pm.classify.rule import Rule, fires, scope_of, word, word_all
-from rdmacore_pm.model.base import Evidence, Prose
+from rdmacore_pm.model.base import Evidence
 from rdmacore_pm.model.incident import Incident
 from rdmacore_pm.model.report import Confidence, Finding, Note, Verdict
 from rdmacore_pm.model.snapshot import Gap
@@ -49,12 +49,7 @@ def make_finding(case: Case, rules: list[Rule], gaps: list[Gap]) -> tuple[Findin
             elif rule.kind == "cause" and cause is None and fires(rule, scope):
                 texts, cause = word_texts(rule, scope), rule
         except RULE_FAILURES as error:
-            gap = Gap(
-                what=Prose(f"rule {rule.id}"),
-                reason=Prose(str(error)),
-                consequence=Prose("The rule was skipped."),
-                matters=False,
-            )
+            gap = Gap.of(f"rule {rule.id}", str(error), "The rule was skipped.", matters=False)
             gaps += [] if gap in gaps else [gap]
     assert cause is not None
     finding = Finding(

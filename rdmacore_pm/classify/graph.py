@@ -1,18 +1,18 @@
 """The wait graph: where each wait leads, and who is behind each end of it."""
 
-from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 
+from rdmacore_pm.model.activities import HARDWARE_WAITS
 from rdmacore_pm.model.base import Evidence
+from rdmacore_pm.model.graphs import levels, reach, reverse
 from rdmacore_pm.model.incident import RootKind
 from rdmacore_pm.model.ledger import PROCESS_KINDS, Blocker, Holder, Ledger
 from rdmacore_pm.model.snapshot import Snapshot
 from rdmacore_pm.model.waits import Wait
 
 _STRONGEST_FIRST: tuple[Evidence, ...] = ("pointer", "stack", "text")
-_HARDWARE_WAITS = ("firmware", "umr", "drain")
 
 
 def weakest(evidence: Iterable[Evidence]) -> Evidence:
@@ -37,12 +37,9 @@ class WaitGraph:
         #: Waiter, then the task it waits for, then what that edge rests on.
         self.edges: dict[int, dict[int, Evidence]] = {key: {} for key in self.waits}
         self._ends: dict[Hashable, End] = {}
-        self._behind: dict[int, list[int]] = defaultdict(list)
         for wait in snapshot.waits:
             self._follow(wait)
-        for waiter, blockers in self.edges.items():
-            for blocker in blockers:
-                self._behind[blocker].append(waiter)
+        self._behind = reverse(self.edges)
 
     def ends(self) -> list[End]:
         cycles = [End("cycle", dict.fromkeys(cycle)) for cycle in self._cycles()]
@@ -50,37 +47,18 @@ class WaitGraph:
 
     def victims(self, end: End) -> dict[int, int | None]:
         """Map each task that leads to ``end``, nearest first, to its next step toward it."""
-        toward: dict[int, int | None] = dict.fromkeys(end.waits)
-        queue = deque(toward)
-        while queue:
-            blocker = queue.popleft()
-            for waiter in self._behind[blocker]:
-                if waiter not in toward:
-                    toward[waiter] = blocker
-                    queue.append(waiter)
-        return toward
-
-    def levels(self, wait: Wait) -> list[Ledger]:
-        """Return the wait's ledger and those nested in it, outermost first."""
-        keys = [wait.ledger] if wait.ledger in self.ledgers else []
-        seen = set(keys)
-        for key in keys:
-            for holder in self.ledgers[key].holders:
-                if holder.ledger in self.ledgers and holder.ledger not in seen:
-                    seen.add(holder.ledger)
-                    keys.append(holder.ledger)
-        return [self.ledgers[key] for key in keys]
+        return reach(end.waits, self._behind)
 
     def _follow(self, wait: Wait) -> None:
         leads_on = self._link(wait, wait.blockers)
-        levels = self.levels(wait)
-        for ledger in levels:
+        ledgers = levels([wait], self.ledgers)
+        for ledger in ledgers:
             for index, holder in enumerate(ledger.holders):
                 if holder.kind == "base" or holder.ledger in self.ledgers:
                     continue
                 leads_on = True
                 if not self._link(wait, holder.blockers, holder.evidence):
-                    kind, *likeness = _holder_likeness(holder, levels[0])
+                    kind, *likeness = _holder_likeness(holder, ledgers[0])
                     end = self._end(wait, ledger, kind, *likeness)
                     end.accused.setdefault(ledger.key, []).append(index)
             if wait.evidence != "text" and (remainder := _remainder_kind(ledger)):
@@ -88,7 +66,7 @@ class WaitGraph:
                 end = self._end(wait, ledger, remainder, ledger.type, ledger.device)
                 end.accused.setdefault(ledger.key, [])
         if not leads_on:
-            self._end(wait, levels[0] if levels else None, *_wait_likeness(wait))
+            self._end(wait, ledgers[0] if ledgers else None, *_wait_likeness(wait))
 
     def _link(self, wait: Wait, blockers: list[Blocker], via: Evidence = "pointer") -> bool:
         known = [blocker for blocker in blockers if blocker.task in self.waits]
@@ -142,7 +120,7 @@ def _remainder_kind(ledger: Ledger) -> RootKind | None:
 def _wait_likeness(wait: Wait) -> tuple[RootKind, Hashable]:
     if wait.evidence == "text":
         return "unknown", (wait.boot, wait.site, wait.kind)
-    if wait.kind in _HARDWARE_WAITS:
+    if wait.kind in HARDWARE_WAITS:
         return "hardware", (wait.device, wait.kind)
     if wait.kind == "unacked_event":
         return "unacked_event", (wait.task.tgid, wait.site, wait.missing_call)

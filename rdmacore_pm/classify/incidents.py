@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from rdmacore_pm.classify.graph import End, WaitGraph, weakest
 from rdmacore_pm.classify.roots import describe_fault_root, describe_root
 from rdmacore_pm.model.faults import Fault
+from rdmacore_pm.model.graphs import levels
 from rdmacore_pm.model.incident import Incident
 from rdmacore_pm.model.roles import module_role
 from rdmacore_pm.model.snapshot import Snapshot
@@ -53,8 +54,8 @@ def _hang(snapshot: Snapshot, graph: WaitGraph, end: End) -> Case | None:
     chain = [graph.waits[key] for key in keys]
     on_chain = set(keys)
     waits = [*chain, *(wait for wait in victims if wait.task.key not in on_chain)]
-    ledgers = {ledger.key: ledger for wait in waits for ledger in graph.levels(wait)}
-    holders = [ledgers[key].holders[i] for key, indexes in end.accused.items() for i in indexes]
+    ledgers = levels(waits, graph.ledgers)
+    holders = [graph.ledgers[key].holders[i] for key, at in end.accused.items() for i in at]
     fault = _oops_of(snapshot, chain[-1])
     root = describe_root(end, graph, holders)
     if fault:
@@ -75,7 +76,7 @@ def _hang(snapshot: Snapshot, graph: WaitGraph, end: End) -> Case | None:
         chain=chain,
         waits=waits,
         ledger=end.waits[keys[-1]],
-        ledgers=list(ledgers.values()),
+        ledgers=ledgers,
         holders=holders,
         fault=fault,
     )

@@ -5,6 +5,7 @@ from typing import TypeVar
 
 from rdmacore_pm.classify.graph import End, WaitGraph
 from rdmacore_pm.model.faults import Fault
+from rdmacore_pm.model.graphs import levels
 from rdmacore_pm.model.incident import Root, Trait
 from rdmacore_pm.model.ledger import Holder
 from rdmacore_pm.model.tasks import Frame, Task
@@ -77,14 +78,14 @@ def _traits(end: End, graph: WaitGraph, holders: list[Holder]) -> list[Trait]:
         if holder.process:
             ways.setdefault(holder.process.pid, set()).add(_way(holder))
     hidden = {way for held in ways.values() if "descriptor" not in held for way in held}
-    levels = graph.levels(graph.waits[next(iter(end.waits))])
-    openers = (holder.opener for holder in levels[0].holders)
+    ledgers = levels([graph.waits[next(iter(end.waits))]], graph.ledgers)
+    openers = (holder.opener for holder in ledgers[0].holders)
     found: dict[Trait, bool] = {
         "mapping_alone": "mapping" in hidden,
         "event_descriptor_alone": "event_descriptor" in hidden,
         "zombie_leader": any(holder.process and holder.process.live_thread for holder in holders),
         "handed_on": any(opener and opener.pid not in ways for opener in openers),
-        "shared": any(len({h.process.pid for h in g.holders if h.process}) > 1 for g in levels),
+        "shared": any(len({h.process.pid for h in g.holders if h.process}) > 1 for g in ledgers),
     }
     return [trait for trait, present in found.items() if present]
 

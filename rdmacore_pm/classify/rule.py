@@ -11,8 +11,9 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from rdmacore_pm.model.base import Prose, Record
 from rdmacore_pm.model.incident import Incident, RootKind
 from rdmacore_pm.model.report import Confidence, Reference
+from rdmacore_pm.model.words import count, listing
 
-_NAMES_LISTED = 8
+_NAMES_LISTED = 7
 
 
 class Examples(Record, kw_only=True, forbid_unknown_fields=True):
@@ -64,7 +65,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         self.globals.clear()
         self.tests["known"] = self.tests["defined"]
         self.tests["unknown"] = self.tests["none"] = self.tests["undefined"]
-        self.filters.update(plural=_plural, listing=_listing)
+        self.filters.update(plural=count, listing=_listing)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         return self._or_unknown(super().getattr(obj, attribute), attribute)
@@ -76,15 +77,8 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         return self.undefined(name=name) if value is None else value
 
 
-def _plural(count: int, one: str, many: str | None = None) -> str:
-    return f"{count} {one if count == 1 else many or one + 's'}"
-
-
 def _listing(items: Iterable[object]) -> str:
-    names = [str(item) for item in items]
-    if len(names) > _NAMES_LISTED:
-        names[_NAMES_LISTED - 1 :] = [f"{len(names) - _NAMES_LISTED + 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return listing(map(str, items), _NAMES_LISTED)
 
 
 CONDITIONS = _Sandbox(StrictUndefined)

@@ -5,10 +5,8 @@ from rdmacore_pm.classify.findings import make_finding
 from rdmacore_pm.classify.incidents import find_cases
 from rdmacore_pm.classify.rulefile import RuleFile, with_built_in
 from rdmacore_pm.model.base import Prose
-from rdmacore_pm.model.report import Finding, Report, Verdict
+from rdmacore_pm.model.report import WORST_FIRST, Finding, Report, Verdict
 from rdmacore_pm.model.snapshot import Snapshot
-
-_WORST_FIRST: tuple[Verdict, ...] = ("crash", "hang", "warning")
 
 
 def classify(snapshot: Snapshot, site_rules: list[RuleFile]) -> Report:
@@ -16,7 +14,7 @@ def classify(snapshot: Snapshot, site_rules: list[RuleFile]) -> Report:
     rules = [file.rule for file in with_built_in(site_rules)] if cases else []
     gaps = list(snapshot.gaps)
     ruled = [make_finding(case, rules, gaps) for case in cases]
-    ruled.sort(key=lambda pair: (_WORST_FIRST.index(pair[0].verdict), -pair[1].priority))
+    ruled.sort(key=lambda pair: (WORST_FIRST.index(pair[0].verdict), -pair[1].priority))
     findings = [finding for finding, _ in ruled]
     _withhold_unsafe_promises(findings)
     verdict, summary = _conclude(snapshot, findings)

@@ -46,4 +46,4 @@ def extract(
         )
     for gap in snapshot.gaps:
         if gap.matters:
-            tell(f"Could not read {gap.what}: {gap.reason}.")
+            tell(gap.sentences)

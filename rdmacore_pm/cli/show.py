@@ -110,4 +110,4 @@ def _write(inventory: "Inventory", selection: "Selection", to: Output) -> None:
     if to.format is Format.JSON:  # A list has no place for them.
         for gap in inventory.gaps:
             if gap.matters:
-                tell(f"Could not read {gap.what}: {gap.reason}. {gap.consequence}")
+                tell(gap.sentences)

@@ -89,7 +89,7 @@ def watch(
         assert kernel is not None
         kernel.read(glance)
         for gap in kernel.read(Target.late_gaps):
-            tell(f"Could not read {gap.what}: {gap.reason}. {gap.consequence}")
+            tell(gap.sentences)
         archive = Archive(directory, max_size << 20)
         settings = Settings(threshold, archive, hook, textfile, rules or [], not no_redact)
         Watch(kernel, settings, tell).run()

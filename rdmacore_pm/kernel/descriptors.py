@@ -64,12 +64,12 @@ class Descriptors:
     def _by_operations(self) -> dict[int, list[int]]:
         offset = offsetof(self._prog.type("struct file"), "f_op")
         files = defaultdict(list)
-        remaining = iter(self._slots)
-        while True:
-            with self._threads.gaps.guard("an open file", "Its kind is unknown."):
-                for file in remaining:
-                    files[self._prog.read_word(file + offset)].append(file)
-                return files
+
+        def note(file: int) -> None:
+            files[self._prog.read_word(file + offset)].append(file)
+
+        self._threads.gaps.each(self._slots, note, "an open file", "Its kind is unknown.")
+        return files
 
 
 def processes(table: Threads, threads: list[Thread]) -> list[Process]:

@@ -83,7 +83,7 @@ def _polled(prog: Program, table: Hit) -> Iterator[tuple[Object, Trail]]:
 
 def on_stack(thread: Thread, operations: set[int]) -> Iterator[Hold]:
     """Find files that a thread is releasing, or is in a call on."""
-    site = next((frame.function for frame in thread.frames if frame.role), "a system call")
+    site = thread.site or "a system call"
     for file, trail in files_in_sight(thread, operations):
         detail = f"thread {thread.pid} in {site}"
         if not file_count(file):

@@ -1,6 +1,6 @@
 """Turning a failed read into a gap, so that the other walks go on."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
@@ -8,7 +8,6 @@ from typing import TypeVar
 from drgn import BadDataError, FaultError, ObjectAbsentError, OutOfBoundsError, UnsupportedOperation
 from drgn.helpers import ValidationError
 
-from rdmacore_pm.model.base import Prose
 from rdmacore_pm.model.snapshot import Gap
 
 T = TypeVar("T")
@@ -58,6 +57,19 @@ class Gaps:
         else:
             attempt.succeeded = True
 
+    def each(
+        self, items: Iterable[T], act: Callable[[T], object], what: str, consequence: str
+    ) -> list[T]:
+        """Return the items for which ``act`` is true, going on past one that cannot be read."""
+        passed = []
+        remaining = iter(items)
+        while True:  # A guard for each item would cost more than most acts.
+            with self.guard(what, consequence):
+                for item in remaining:
+                    if act(item):
+                        passed.append(item)
+                return passed
+
     def detail(self, what: str, read: Callable[[], T]) -> T | None:
         """Read something that only describes, and that no conclusion rests on."""
         with self.guard(what, "The report leaves that detail out.", matters=False):
@@ -70,15 +82,7 @@ class Gaps:
             shown = list(reasons.items())[:_MOST_ALIKE]
             if len(reasons) > _MOST_ALIKE:
                 shown.append((f"{len(reasons) - _MOST_ALIKE} more of that kind", "unreadable"))
-            gaps += [
-                Gap(
-                    what=Prose(what),
-                    reason=Prose(reason),
-                    consequence=Prose(consequence),
-                    matters=matters,
-                )
-                for what, reason in shown
-            ]
+            gaps += [Gap.of(what, reason, consequence, matters=matters) for what, reason in shown]
         return gaps
 
 

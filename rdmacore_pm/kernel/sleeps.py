@@ -16,15 +16,18 @@ from rdmacore_pm.kernel.reading import MAX_ITEMS, container, has_member, is_kern
 from rdmacore_pm.kernel.scans import scan
 from rdmacore_pm.kernel.stacks import live_words, pointers_on_stack, stack_bounds
 from rdmacore_pm.kernel.threads import Thread, Threads
+from rdmacore_pm.model.name_table import NameTable
 
 Primitive = Literal["completion", "mutex", "rw_semaphore", "wait_queue_head"]
 
 _SCHEDULER = re.compile(r"_*(io_)?schedule\w*|context_switch|__switch_to\w*|percpu_rwsem_wait")
-_PRIMITIVES: dict[Primitive, re.Pattern[str]] = {
-    "completion": re.compile(r"(__|do_)?wait_for_(common|completion)\w*"),
-    "mutex": re.compile(r"_*mutex_lock\w*"),
-    "rw_semaphore": re.compile(r"(call_)?_*rwsem_down_\w+|_*down_(read|write)\w*"),
-}
+_PRIMITIVES: NameTable[Primitive] = NameTable(
+    {
+        "completion": r"(__|do_)?wait_for_(common|completion)\w*",
+        "mutex": r"_*mutex_lock\w*",
+        "rw_semaphore": r"(call_)?_*rwsem_down_\w+|_*down_(read|write)\w*",
+    }
+)
 
 
 class _Layout(NamedTuple):
@@ -132,7 +135,7 @@ class Sleeps:
 def _primitive_and_caller(functions: list[str]) -> tuple[Primitive | None, str]:
     found = None
     for function in functions:
-        primitive = next((p for p, name in _PRIMITIVES.items() if name.fullmatch(function)), None)
+        primitive = _PRIMITIVES.get(function)
         if primitive is None and not _SCHEDULER.fullmatch(function):
             return found, function
         found = found or primitive

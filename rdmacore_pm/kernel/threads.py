@@ -13,7 +13,7 @@ from rdmacore_pm.kernel.reading import is_kernel_address, member, text
 from rdmacore_pm.kernel.symbols import BUILT_IN, module_at, symbol_at
 from rdmacore_pm.kernel.task_list import all_tasks
 from rdmacore_pm.model.roles import plain_name
-from rdmacore_pm.model.tasks import Frame, Process, Role, Task
+from rdmacore_pm.model.tasks import Frame, Process, Role, Task, rdma_site
 
 PF_WQ_WORKER = 0x20
 PF_KTHREAD = 0x200000
@@ -115,6 +115,10 @@ class Thread:
     def functions(self) -> list[str]:
         return [frame.function for frame in self.frames]
 
+    @property
+    def site(self) -> str | None:
+        return rdma_site(self.frames)
+
     def inside(self, *functions: str) -> bool:
         return any(function in self.functions for function in functions)
 
@@ -167,14 +171,7 @@ class Threads:
 
     def where(self, test: Callable[[Thread], object]) -> list[Thread]:
         """Return the threads that pass ``test``. One that cannot be read is a gap."""
-        passed = []
-        remaining = iter(self.all())
-        while True:
-            with self.gaps.guard("a task", "It may be a waiter or a holder."):
-                for thread in remaining:
-                    if test(thread):
-                        passed.append(thread)
-                return passed
+        return self.gaps.each(self.all(), test, "a task", "It may be a waiter or a holder.")
 
     @cached_property
     def blocked(self) -> list[Thread]:

@@ -35,10 +35,18 @@ class Worker:
         return text(self.pool_queue.wq.name)
 
     @property
+    def item(self) -> Object:
+        """``struct work_struct *``"""
+        return Object(self.worker.prog_, "struct work_struct *", self.work)
+
+    @property
     def trail(self) -> Trail:
-        """To the ``struct work_struct *``."""
-        worker = Trail.of_task(self.thread.pid).through("worker", "kthread_data({})").cast("worker")
-        return worker.to("current_work")
+        """To the ``item``."""
+        return self.trail_to("current_work")
+
+    def trail_to(self, member: str) -> Trail:
+        worker = Trail.of_task(self.thread.pid).through("worker", "kthread_data({})")
+        return worker.cast("worker").to(member)
 
     def blocker(self, relation: str) -> Blocker:
         return Blocker(task=self.thread.pid, relation=relation)
@@ -85,12 +93,9 @@ class Workqueues:
                     if self._queued_on(work) == pool_queue.value_():
                         yield work, at.to(path).entry(j, "work_struct", "entry")
         for worker in self.workers_of(queue):
-            at = Trail.of_task(worker.thread.pid).through("worker", "kthread_data({})")
-            at = at.cast("worker").to("scheduled")
-            for j, work in enumerate(
-                entries("struct work_struct", worker.worker.scheduled, "entry")
-            ):
-                yield work, at.entry(j, "work_struct", "entry")
+            scheduled = entries("struct work_struct", worker.worker.scheduled, "entry")
+            for j, work in enumerate(scheduled):
+                yield work, worker.trail_to("scheduled").entry(j, "work_struct", "entry")
 
     def all_pending(self) -> Iterator[Object]:
         """Yield each ``struct work_struct *`` that waits on any queue."""

@@ -7,11 +7,10 @@ from typing import NamedTuple
 
 from drgn import FaultError, Program, offsetof
 from drgn.helpers.linux.cpumask import for_each_possible_cpu
-from drgn.helpers.linux.locking import mutex_owner
 from drgn.helpers.linux.sched import cpu_rq
 
 from rdmacore_pm.kernel.gaps import DAMAGE, Gaps
-from rdmacore_pm.kernel.reading import has_member, table
+from rdmacore_pm.kernel.xarrays import table
 from rdmacore_pm.live.marks import Mark, mark_tasks
 from rdmacore_pm.rdma.devices import Devices
 from rdmacore_pm.sources.target import Target
@@ -38,9 +37,7 @@ def _removers(prog: Program) -> Iterator[int]:
     """A remover counts however it sleeps."""
     for device in Devices(prog, Gaps()):
         with suppress(FaultError):
-            if has_member(device.device, "unregistration_lock") and (
-                owner := mutex_owner(device.device.unregistration_lock.address_of_())
-            ):
+            if owner := device.unregistering_task:
                 yield owner.pid.value_()
 
 

@@ -13,15 +13,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from rdmacore_pm import analysis
-from rdmacore_pm.classify.graph import End, WaitGraph
 from rdmacore_pm.live.marks import Mark, mark_tasks
 from rdmacore_pm.live.running import RunningKernel
 from rdmacore_pm.model.base import Prose
 from rdmacore_pm.model.faults import Fault
+from rdmacore_pm.model.graphs import levels, linked_with
 from rdmacore_pm.model.inventory import Inventory, InventoryKind
 from rdmacore_pm.model.snapshot import Gap, Snapshot
 from rdmacore_pm.model.waits import Wait
-from rdmacore_pm.sources.target import Target
 
 #: A wait that lasts this long is stuck, and one that ends sooner was only slow.
 PATIENCE_SECONDS = 2.0
@@ -31,10 +30,10 @@ ROUNDS = 5
 _GLANCES = 3
 #: A walk of these may never get through on a large, busy machine. No hang is looked for in them.
 RESTLESS_LISTS = ("armed timers", "queued work")
-_STANDSTILL = Gap(
-    what=Prose("a second moment"),
-    reason=Prose("the kernel's clock did not move: it is paused, has crashed, or is wholly idle"),
-    consequence=Prose("If it is paused, a sound teardown that was under way looks stuck."),
+_STANDSTILL = Gap.of(
+    "a second moment",
+    "the kernel's clock did not move: it is paused, has crashed, or is wholly idle",
+    "If it is paused, a sound teardown that was under way looks stuck.",
     matters=False,
 )
 
@@ -136,15 +135,9 @@ class Sampler:
 
 def keep_lasting(snapshot: Snapshot, lasted: Mapping[int, float], restless: Iterable[int]) -> None:
     """Keep the waits that lasted, by pid and for how long, and those that they are linked with."""
-    graph = WaitGraph(snapshot)
-    ahead = list(lasted.keys() & graph.waits)
-    kept = set(ahead)
-    for key in ahead:
-        ahead += graph.edges[key].keys() - kept
-        kept.update(graph.edges[key])
-    kept = set(graph.victims(End("task", dict.fromkeys(kept))))
+    waits = {wait.task.key: wait for wait in snapshot.waits}
     removers = {removal.task: removal.device for removal in snapshot.removals}
-    for key, wait in graph.waits.items():
+    for key, wait in waits.items():
         if key in lasted:
             wait.task.asleep_seconds = max(wait.task.asleep_seconds or 0, round(lasted[key], 1))
         elif wait.stuck:
@@ -155,22 +148,16 @@ def keep_lasting(snapshot: Snapshot, lasted: Mapping[int, float], restless: Iter
             elif key in restless:
                 reason = f"it keeps waking, and going back to sleep in {wait.site}"
                 snapshot.gaps.append(_undecided(f"the progress of {wait.task.label}", reason))
-    snapshot.waits = [wait for key, wait in graph.waits.items() if key in kept]
-    used = {level.key for wait in snapshot.waits for level in graph.levels(wait)}
-    snapshot.ledgers = [ledger for ledger in snapshot.ledgers if ledger.key in used]
-
-
-def inventory_of(target: Target, kinds: Collection[InventoryKind]) -> Inventory:
-    inventory = analysis.take_inventory(target.prog, target.source, kinds)
-    inventory.gaps = [*target.gaps, *inventory.gaps, *target.late_gaps()]
-    return inventory
+    ledgers = {ledger.key: ledger for ledger in snapshot.ledgers}
+    snapshot.waits = linked_with(lasted.keys() & waits, waits, ledgers)
+    snapshot.ledgers = levels(snapshot.waits, ledgers)
 
 
 def steady_inventory(kernel: RunningKernel, kinds: Collection[InventoryKind]) -> Inventory:
     """Return the first listing that no change spoiled, or else the least spoiled."""
     tries: list[Inventory] = []
     while len(tries) < ROUNDS and (not tries or _unread(tries[-1])):
-        tries.append(kernel.read(partial(inventory_of, kinds=kinds)))
+        tries.append(kernel.read(partial(analysis.inventory_of, kinds=kinds)))
     inventory = min(tries, key=lambda listing: len(_unread(listing)))
     lasting = Sampler.of(kernel).lasting(wait for wait in inventory.waiters if wait.stuck)
     for wait in inventory.waiters:
@@ -200,7 +187,7 @@ def _excuse_if_restless(gap: Gap, seen: list[Gap]) -> Gap:
 
 def _undecided(what: str, reason: str) -> Gap:
     consequence = "It may be slow or stuck: look again in a while."
-    return Gap(what=Prose(what), reason=Prose(reason), consequence=Prose(consequence))
+    return Gap.of(what, reason, consequence)
 
 
 def _in_memory(fault: Fault) -> bool:

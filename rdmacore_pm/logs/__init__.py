@@ -1,0 +1,1 @@
+"""From the text of logs, mails and debuggers to facts."""

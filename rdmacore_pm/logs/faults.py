@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from rdmacore_pm.logs.transcript import Stack, Transcript
 from rdmacore_pm.logs.userspace import backtrace_lines, library_role
+from rdmacore_pm.model.activities import trigger_of
 from rdmacore_pm.model.base import Prose, kernel_address
 from rdmacore_pm.model.faults import Fault, FaultKind
 from rdmacore_pm.model.objects import Code
-from rdmacore_pm.model.roles import module_role, trigger_of
+from rdmacore_pm.model.roles import module_role
 from rdmacore_pm.model.tasks import Task, rdma_site
 
 _KINDS: dict[str, FaultKind] = {"oops": "oops", "warn": "warn", "lockdep": "lockdep"}

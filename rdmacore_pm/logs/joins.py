@@ -8,6 +8,7 @@ from typing import NamedTuple
 from rdmacore_pm.logs.sites import destroys_in_callback, in_callback, in_ib_cm_callback
 from rdmacore_pm.logs.transcript import Boot, Transcript
 from rdmacore_pm.logs.waits import wait_of
+from rdmacore_pm.model.graphs import reach
 from rdmacore_pm.model.ledger import Blocker
 from rdmacore_pm.model.tasks import Task
 from rdmacore_pm.model.waits import Wait
@@ -198,18 +199,14 @@ def _inferred(wait: Wait, candidates: list[list[Wait]]) -> tuple[Wait, str] | No
 
 def _reachable(waits: list[Wait], edges: list[tuple[Wait, Wait, str]]) -> list[Wait]:
     """Keep the stuck waits, those that they lead to, and those that lead to any of these."""
-    kept = {id(wait): wait for wait in waits if wait.stuck}
-    neighbours: dict[int, list[Wait]] = defaultdict(list)
+    by_id = {id(wait): wait for wait in waits}
+    neighbours: dict[int, list[int]] = defaultdict(list)
     for waiter, holder, _ in edges:
-        neighbours[id(waiter)].append(holder)
-        neighbours[id(holder)].append(waiter)
-    queue = list(kept.values())
-    for wait in queue:
-        for other in neighbours[id(wait)]:
-            if id(other) not in kept:
-                kept[id(other)] = other
-                queue.append(other)
-    return queue
+        by_id |= {id(waiter): waiter, id(holder): holder}
+        neighbours[id(waiter)].append(id(holder))
+        neighbours[id(holder)].append(id(waiter))
+    stuck = (id(wait) for wait in waits if wait.stuck)
+    return [by_id[key] for key in reach(stuck, neighbours.__getitem__)]
 
 
 def _assign_keys(waits: list[Wait]) -> None:

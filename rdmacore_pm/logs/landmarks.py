@@ -1,8 +1,8 @@
 """Functions of the rest of the kernel that tell what a stack is doing."""
 
-import re
-from functools import cache, lru_cache
 from typing import Literal
+
+from rdmacore_pm.model.name_table import NameTable
 
 Landmark = Literal[
     "switch", "sleep", "bottom", "interrupt", "oops", "warn", "dump", "deliberate", "reporting"
@@ -41,14 +41,4 @@ _LANDMARKS: dict[Landmark, str] = {
         kthread|worker_thread|process_one_work|process_scheduled_works|do_syscall_64""",
 }
 
-
-@lru_cache(maxsize=8192)
-def landmark(function: str) -> Landmark | None:
-    match = _pattern().fullmatch(function)
-    return next(name for name in _LANDMARKS if match[name]) if match else None
-
-
-@cache
-def _pattern() -> re.Pattern[str]:
-    groups = (f"(?P<{name}>{pattern})" for name, pattern in _LANDMARKS.items())
-    return re.compile("|".join(groups), re.VERBOSE)
+landmark = NameTable(_LANDMARKS).get

@@ -96,20 +96,16 @@ def _kernel(boot: Boot) -> Kernel:
 
 def _gaps(errors: list[str], sieve: Sieve, transcript: Transcript) -> Iterator[Gap]:
     for error in errors:
-        yield _gap("the end of the log", error, "Anything logged after that point is missing.")
+        yield Gap.of("the end of the log", error, "Anything logged after that point is missing.")
     if sieve.skipped_bytes:
-        yield _gap(
+        yield Gap.of(
             f"{sieve.skipped_bytes / 1e6:.0f} MB of the log",
             "its traces and messages repeat earlier ones, apart from their numbers",
             "Counts of repeats, tasks and boots are lower bounds.",
         )
     if transcript.overflowed:
-        yield _gap(
+        yield Gap.of(
             "some of the log's traces and messages",
             f"there are more than {MOST_KEPT} different ones",
             "Counts of tasks are lower bounds. Cut the log down to the time of the incident.",
         )
-
-
-def _gap(what: str, reason: str, consequence: str) -> Gap:
-    return Gap(what=Prose(what), reason=Prose(reason), consequence=Prose(consequence))

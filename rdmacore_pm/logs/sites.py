@@ -3,6 +3,8 @@
 import re
 
 from rdmacore_pm.logs.landmarks import landmark
+from rdmacore_pm.model.activities import HARDWARE_WAITS
+from rdmacore_pm.model.name_table import NameTable
 from rdmacore_pm.model.objects import KernelObject
 from rdmacore_pm.model.tasks import Task
 from rdmacore_pm.model.waits import WaitKind
@@ -81,24 +83,15 @@ _LOCKS = {
 }
 
 #: Matched against the site and what it called. The first that fits names the wait.
-_KINDS: list[tuple[WaitKind, str]] = [
-    ("mutex", r"_*(rt_)?mutex_lock\w*|rtnl_(net_)?lock\w*"),
-    ("rwsem", r"_*down_(read|write)\w*|(call_)?rwsem_down_\w+"),
-    ("netdev", r"netdev_(wait_allrefs\w*|run_todo)"),
-    ("flush_workqueue", r"_*flush_(cpu_)?workqueue|(drain|destroy)_workqueue"),
-    ("flush_work", r"_*flush_(delayed_)?work|_*cancel_(delayed_)?work_(sync|timer)|wait_on_work"),
-    ("srcu", r"_*synchronize_srcu\w*"),
-    ("umr", r"mlx5\w*_post_send_wait|mlx5r_umr_\w+|unreg_umr"),
-    (
-        "drain",
-        r"_*ib_drain_(sq|rq|srq|qp)|mlx[45]_ib_drain_[sr]q|handle_drain_completion|\w+_drain_[sr]q",
-    ),
-    (
-        "firmware",
-        r"cmd_exec|mlx5_cmd_\w+|_*mlx4_cmd\w*|mthca_cmd\w*|\w*_wait_for_re(ply|sp)|irdma_wait_event"
-        r"|bnxt_qplib_rcfw_send_message|hns_roce_cmd_mbox\w*|efa_com_\w+|erdma_post_cmd_wait",
-    ),
-]
+_WAITS: dict[WaitKind, str] = {
+    "mutex": r"_*(rt_)?mutex_lock\w*|rtnl_(net_)?lock\w*",
+    "rwsem": r"_*down_(read|write)\w*|(call_)?rwsem_down_\w+",
+    "netdev": r"netdev_(wait_allrefs\w*|run_todo)",
+    "flush_workqueue": r"_*flush_(cpu_)?workqueue|(drain|destroy)_workqueue",
+    "flush_work": r"_*flush_(delayed_)?work|_*cancel_(delayed_)?work_(sync|timer)|wait_on_work",
+    "srcu": r"_*synchronize_srcu\w*",
+}
+_KINDS = NameTable(_WAITS | HARDWARE_WAITS)
 
 #: Where threads sleep until there is something to do.
 _IDLE = (
@@ -118,7 +111,7 @@ def is_teardown_site(function: str) -> bool:
     return (
         function in _COUNTED
         or function in ("remove_client_context", "uverbs_destroy_ufile_hw")
-        or _kind_of([function]) in ("drain", "umr")
+        or _KINDS.get(function) in ("drain", "umr")
     )
 
 
@@ -133,7 +126,7 @@ def counted_site(struct: str) -> str:
 def describe_wait(task: Task, site: str | None) -> tuple[WaitKind, KernelObject | None]:
     functions = task.functions
     inner = functions[: functions.index(site) + 1] if site in functions else functions
-    kind = _kind_of(inner)
+    kind = _KINDS.first(inner)
     # /proc/PID/stack leaves out the scheduler's frames, and mutex_lock is one of them.
     bare = bool(inner) and inner[0] == site
     if kind is None and bare and site in _LOCKS and (site not in _COUNTED or in_callback(task)):
@@ -181,13 +174,6 @@ def in_ib_cm_callback(task: Task) -> bool:
     return (
         "cm_process_work" in functions and "consumer" in roles[: functions.index("cm_process_work")]
     )
-
-
-def _kind_of(functions: list[str]) -> WaitKind | None:
-    for kind, pattern in _KINDS:
-        if any(re.fullmatch(pattern, function) for function in functions):
-            return kind
-    return None
 
 
 def _lock_name(inner: list[str], site: str | None, kind: str) -> str:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from rdmacore_pm.logs.sites import counted_object, counted_site, describe_wait, is_stuck
 from rdmacore_pm.logs.transcript import Line, Stack, Transcript
 from rdmacore_pm.logs.userspace import backtrace_lines, missing_acknowledgement
+from rdmacore_pm.model.activities import trigger_of
 from rdmacore_pm.model.base import Prose
 from rdmacore_pm.model.ledger import Ledger
 from rdmacore_pm.model.objects import CmId, Field, KernelObject
-from rdmacore_pm.model.roles import trigger_of
 from rdmacore_pm.model.tasks import Task, rdma_site
 from rdmacore_pm.model.waits import Wait
 

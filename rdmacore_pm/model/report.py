@@ -14,6 +14,7 @@ from rdmacore_pm.model.waits import Removal, Wait
 SCHEMA_VERSION = 1
 
 Verdict = Literal["hang", "crash", "warning", "healthy", "incomplete"]
+WORST_FIRST: tuple[Verdict, ...] = ("crash", "hang", "warning", "incomplete", "healthy")
 Confidence = Literal["proven", "likely", "possible"]
 
 

@@ -1,15 +1,14 @@
-"""Which code is RDMA code, and what a stack says began a teardown.
+"""Which code is RDMA code.
 
 A module decides where there is one. Names decide for built-in code, for traces that lost their
 module names, and inside modules that serve other transports too.
 """
 
 import re
-from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import lru_cache
 
+from rdmacore_pm.model.name_table import NameTable
 from rdmacore_pm.model.tasks import Role
-from rdmacore_pm.model.waits import Trigger
 
 _MODULES: dict[Role, str] = {
     "core": """
@@ -66,28 +65,9 @@ _NAMES: dict[Role, str] = {
             (enter|cleanup)_timewait|reset_to_idle|init_(av|qp)|destroy_av|send_\w+_locked|
             issue_|(find|insert)_(listen|remote)|match_req|establish)""",
 }
+_BY_NAME = NameTable({role: f"_*(?:{start}).*" for role, start in _NAMES.items()})
 
 _SUFFIX = re.compile(r"\..*")
-
-#: Checked in this order: the outermost cause wins over the steps that it shares with others.
-_TRIGGERS: dict[Trigger, str] = {
-    "reset": r"""
-        catas_reset|mlx4_(restart_one|handle_error_state|change_port_types)|mthca_restart_one|
-        \w*eeh_(report|event|handle)\w*|\w+_err(or)?_detected|pcie_do_(fatal_)?recovery|
-        pci_(try_)?reset_(function|bus)|mlx5_(recover_device|health_try_recover)|health_recover|
-        mlx5_(fw_fatal_reporter_err|sync_reset\w*)_work|health_care|devlink_(nl_\w*)?reload\w*|
-        ice_(prepare_for_reset|schedule_reset|do_reset|rebuild)|i40e_(prep_for_reset|reset\w*)|
-        irdma_request_reset|bnxt_fw_reset\w*|hclge_reset\w*|qede_recovery_handler""",
-    "hot-unplug": r"""
-        pciehp_\w+|acpiphp_\w+|acpi_device_hotplug|pci_stop_(and_remove_)?bus_device\w*|
-        remove_store|unbind_store|(pci_disable_|pci_iov_remove_)(sriov|virtfn)|sriov_disable|
-        hv_eject_device_work|dlpar_remove_\w+""",
-    "rmmod": r"\w*[sS]y[sS]_delete_module|ib_unregister_driver|cleanup_module",
-    "link delete": r"nldev_dellink",
-    "namespace change": r"rdma_dev_(change_netns|exit_net)|ib_device_set_netns_put",
-    "netdev removal": r"ib_unregister_work|rtnl_dellink|rtnl_delete_link",
-    "exit": r"do_exit|do_group_exit|exit_files|exit_mmap",
-}
 
 
 def plain_name(symbol: str) -> str:
@@ -101,11 +81,6 @@ def module_role(module: str) -> Role | None:
 
 
 def is_mixed_module(module: str) -> bool:
-    """Whether a module is RDMA code only in some of its functions."""
-    return module in _MIXED_MODULES
-
-
-def is_mixed(module: str) -> bool:
     """Whether a module links against RDMA, but mostly does other things."""
     return module in _MIXED_MODULES
 
@@ -115,35 +90,8 @@ def role_of(function: str, module: str | None) -> Role | None:
     """Return the role of a function. ``module`` is None or ``vmlinux`` where none is known."""
     name = plain_name(function)
     if module in (None, "", "vmlinux"):
-        match = _names().match(name)
-        return next(role for role in _NAMES if match[role] is not None) if match else None
+        return _BY_NAME.get(name)
     assert module is not None
     if module in _MIXED_MODULES:
         return "consumer" if re.match(_MIXED_MODULES[module], name) else None
     return module_role(module)
-
-
-def trigger_of(functions: Iterable[str]) -> Trigger | None:
-    """Return what began the teardown that a stack is in, if its functions show it."""
-    found = {_trigger_at(function) for function in functions}
-    return next((trigger for trigger in _TRIGGERS if trigger in found), None)
-
-
-@lru_cache(maxsize=4096)
-def _trigger_at(function: str) -> Trigger | None:
-    match = _triggers().fullmatch(plain_name(function))
-    if match is None:
-        return None
-    return next(trigger for index, trigger in enumerate(_TRIGGERS) if match[f"t{index}"])
-
-
-@cache
-def _names() -> re.Pattern[str]:
-    groups = "|".join(f"(?P<{role}>{pattern})" for role, pattern in _NAMES.items())
-    return re.compile(f"_*(?:{groups})", re.VERBOSE)
-
-
-@cache
-def _triggers() -> re.Pattern[str]:
-    groups = (f"(?P<t{index}>{pattern})" for index, pattern in enumerate(_TRIGGERS.values()))
-    return re.compile("|".join(groups), re.VERBOSE)

@@ -43,6 +43,16 @@ class Gap(Record, kw_only=True):
     #: False for a mere note, such as filtered user pages, which does not stand against health.
     matters: bool = True
 
+    @classmethod
+    def of(cls, what: str, reason: str, consequence: str, *, matters: bool = True) -> "Gap":
+        return cls(
+            what=Prose(what), reason=Prose(reason), consequence=Prose(consequence), matters=matters
+        )
+
+    @property
+    def sentences(self) -> str:
+        return f"Could not read {self.what}: {self.reason}. {self.consequence}"
+
 
 class Snapshot(Record, kw_only=True):
     source: Source

@@ -125,7 +125,6 @@ def search_place(survey: Survey, place: str, hits: Iterable[bool]) -> Search:
 
 def task_holder(thread: Thread, trail: Trail | None, *, certain: bool = False) -> Holder:
     """A reference that only a call in progress has."""
-    site = next((frame.function for frame in thread.frames if frame.role), None)
     return Holder(
         kind="task",
         name=thread.comm,
@@ -133,7 +132,7 @@ def task_holder(thread: Thread, trail: Trail | None, *, certain: bool = False) -
         evidence="pointer" if certain else "stack",
         proof=trail.proof if trail else None,
         blockers=[Blocker(task=thread.pid, relation="holds it during a call")],
-        detail=Prose(f"pid {thread.pid}" + (f" in {site}" if site else "")),
+        detail=Prose(f"pid {thread.pid}" + (f" in {thread.site}" if thread.site else "")),
     )
 
 

@@ -50,7 +50,7 @@ def _unlisted_mad(survey: Survey, cm_id: Object, book: Book) -> Iterator[Holder]
     """Timeouts are reported from a list on the worker's stack, which no index leads to."""
     buffer = cm_id.msg.read_()
     if buffer and holds(lambda: buffer.context[0].value_() == cm_id.value_()):
-        send = mad_sends.unlisted(survey, buffer)
+        send = mad_sends.unlisted(buffer)
         if all(not h.mad or h.mad.address != send.address for h in book.ledger.holders):
             yield mad_sends.holder(survey, send, None, references=1)
 
@@ -86,8 +86,7 @@ def _requests(survey: Survey, listener: Object) -> Iterator[Holder]:
     for worker in survey.workqueues.running("cm_work_handler"):
         if worker.queue_name != "ib_cm":  # iw_cm has a function of the same name.
             continue
-        work = Object(prog, "struct work_struct *", worker.work)
-        event = container_of(work, prog.type("struct cm_work"), "work.work").cm_event
+        event = container_of(worker.item, prog.type("struct cm_work"), "work.work").cm_event
         kind = enum_name(event.event, "IB_CM_")
         parameters = {"REQ_RECEIVED": "req_rcvd", "SIDR_REQ_RECEIVED": "sidr_req_rcvd"}.get(kind)
         if parameters and event.param.member_(parameters).listen_id.value_() == listener.value_():

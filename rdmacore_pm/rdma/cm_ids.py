@@ -6,10 +6,11 @@ from functools import partial
 from drgn import Object
 
 from rdmacore_pm.kernel.gaps import holds
-from rdmacore_pm.kernel.reading import enum_name, table
+from rdmacore_pm.kernel.reading import enum_name
 from rdmacore_pm.kernel.symbols import Variable
 from rdmacore_pm.kernel.threads import Thread
 from rdmacore_pm.kernel.trail import Trail
+from rdmacore_pm.kernel.xarrays import table
 from rdmacore_pm.model.base import kernel_address
 from rdmacore_pm.model.objects import CmId
 from rdmacore_pm.rdma.cma_ids import ids, is_id

@@ -11,12 +11,13 @@ from drgn import Object, cast, offsetof
 from drgn.helpers.linux.list import hlist_for_each_entry
 
 from rdmacore_pm.kernel.gaps import holds
-from rdmacore_pm.kernel.reading import container, entries, has_member, once_each, table
+from rdmacore_pm.kernel.reading import container, entries, has_member, once_each
 from rdmacore_pm.kernel.slabs import allocated_with
 from rdmacore_pm.kernel.stacks import pointers_on_stack
 from rdmacore_pm.kernel.symbols import Variable, addresses_of
 from rdmacore_pm.kernel.threads import Thread
 from rdmacore_pm.kernel.trail import Trail
+from rdmacore_pm.kernel.xarrays import table
 from rdmacore_pm.model.base import Evidence
 from rdmacore_pm.rdma.cm_ids import CMA_HANDLERS, connected_ids
 from rdmacore_pm.rdma.cma_ids import FILE, ids, is_id

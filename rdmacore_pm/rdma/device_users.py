@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from drgn import Object, container_of
 
-from rdmacore_pm.kernel.reading import has_member, table, text
+from rdmacore_pm.kernel.reading import has_member, text
 from rdmacore_pm.kernel.symbols import BUILT_IN
+from rdmacore_pm.kernel.xarrays import table
 from rdmacore_pm.model.inventory import DeviceUser
 from rdmacore_pm.model.ledger import Holder
 from rdmacore_pm.model.roles import module_role, role_of

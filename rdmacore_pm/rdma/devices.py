@@ -5,20 +5,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from drgn import Object, Program
+from drgn.helpers.linux.locking import mutex_owner
 
 from rdmacore_pm.kernel.gaps import Gaps
-from rdmacore_pm.kernel.reading import (
-    counter,
-    entries,
-    has_member,
-    mark_shift_of,
-    marked_slots,
-    text,
-)
+from rdmacore_pm.kernel.reading import counter, entries, has_member, text
 from rdmacore_pm.kernel.stacks import pointers_on_stack
 from rdmacore_pm.kernel.symbols import BUILT_IN, Variable, addresses_of, code_at
 from rdmacore_pm.kernel.threads import Thread, Threads
 from rdmacore_pm.kernel.trail import Trail
+from rdmacore_pm.kernel.xarrays import mark_shift_of, marked_slots
 from rdmacore_pm.model.base import kernel_address
 from rdmacore_pm.model.objects import Device
 from rdmacore_pm.rdma.adapters import error_state
@@ -81,6 +76,13 @@ class IbDevice:
     @cached_property
     def provider(self) -> str:
         return text(self.module.name) if self.module else BUILT_IN
+
+    @property
+    def unregistering_task(self) -> Object | None:
+        """The ``struct task_struct *`` that removes it, or NULL. None before v5.1."""
+        if not has_member(self.device, "unregistration_lock"):
+            return None
+        return mutex_owner(self.device.unregistration_lock.address_of_()).read_()
 
     def ports(self) -> Iterator[tuple[int, Object]]:
         """Yield each port's number and ``struct ib_port_data``."""

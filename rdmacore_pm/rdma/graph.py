@@ -1,9 +1,9 @@
 """Following waits from task to task, and keeping the part of the graph that touches RDMA."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
 
-from rdmacore_pm.model.ledger import PROCESS_KINDS, Blocker, Ledger
+from rdmacore_pm.model.graphs import edges_of, levels, linked_with
+from rdmacore_pm.model.ledger import PROCESS_KINDS, Blocker
 from rdmacore_pm.model.waits import Wait
 from rdmacore_pm.rdma.netdev import awake_waiters
 from rdmacore_pm.rdma.removal import remover_of
@@ -27,7 +27,8 @@ def follow_waits(survey: Survey) -> dict[int, Wait]:
         with survey.gaps.guard("a blocked task", "What it waits for is unknown."):
             if thread.pid not in waits:
                 wait = waits[thread.pid] = wait_of(survey, thread, removers.get(thread))
-                pending += [by_pid[key] for key in _leads_to(survey, wait) if key in by_pid]
+                ahead = (blocker.task for _, blocker in edges_of(wait, survey.ledgers))
+                pending += [by_pid[key] for key in ahead if key in by_pid]
     waits |= {wait.task.key: wait for wait in find_unacked_waits(survey)}
     for key, task in survey.departed.items():
         waits[key] = Wait(task=task, kind="dead", evidence="pointer")
@@ -36,38 +37,8 @@ def follow_waits(survey: Survey) -> dict[int, Wait]:
 
 
 def touching_rdma(survey: Survey, waits: dict[int, Wait]) -> list[Wait]:
-    """Keep what the waits in RDMA code lead to, and whoever is queued behind any of that."""
-    forward = {key: set(_leads_to(survey, wait)) & waits.keys() for key, wait in waits.items()}
-    backward = defaultdict(set)
-    for waiter, blockers in forward.items():
-        for blocker in blockers:
-            backward[blocker].add(waiter)
     in_rdma = [key for key, wait in waits.items() if wait.site or wait.device or wait.stuck]
-    kept = _reachable(_reachable(in_rdma, forward), backward)
-    return [wait for key, wait in waits.items() if key in kept]
-
-
-def ledgers_of(survey: Survey, wait: Wait) -> Iterator[Ledger]:
-    keys = [wait.ledger] if wait.ledger else []
-    for key in keys:
-        ledger = survey.ledgers[key]
-        keys += [holder.ledger for holder in ledger.holders if holder.ledger]
-        yield ledger
-
-
-def _leads_to(survey: Survey, wait: Wait) -> Iterator[int]:
-    yield from (blocker.task for blocker in wait.blockers)
-    for ledger in ledgers_of(survey, wait):
-        yield from (blocker.task for holder in ledger.holders for blocker in holder.blockers)
-
-
-def _reachable(starts: Iterable[int], edges: dict[int, set[int]]) -> set[int]:
-    order = list(starts)
-    seen = set(order)
-    for key in order:
-        order += edges[key] - seen
-        seen |= edges[key]
-    return seen
+    return linked_with(in_rdma, waits, survey.ledgers)
 
 
 def _link_stuck_processes(survey: Survey, waits: dict[int, Wait]) -> None:
@@ -76,8 +47,7 @@ def _link_stuck_processes(survey: Survey, waits: dict[int, Wait]) -> None:
     for key, wait in waits.items():
         if wait.task.killable is False and (wait.stuck or wait.blockers):
             stuck[wait.task.tgid].append(Blocker(task=key, relation="is a thread that cannot exit"))
-    for wait in waits.values():
-        for ledger in ledgers_of(survey, wait):
-            for holder in ledger.holders:
-                if holder.kind in PROCESS_KINDS and holder.process and not holder.blockers:
-                    holder.blockers = stuck.get(holder.process.pid, [])
+    for ledger in levels(waits.values(), survey.ledgers):
+        for holder in ledger.holders:
+            if holder.kind in PROCESS_KINDS and holder.process and not holder.blockers:
+                holder.blockers = stuck.get(holder.process.pid, [])

@@ -1,29 +1,21 @@
 """Waits that end only when the device answers: drains, firmware commands and UMR requests."""
 
-import re
-
 from drgn import Object, Program
 
 from rdmacore_pm.kernel.reading import enum_name, has_member
 from rdmacore_pm.kernel.stacks import mention, pointers_on_stack
 from rdmacore_pm.kernel.threads import Thread
+from rdmacore_pm.model.activities import HARDWARE_WAITS
 from rdmacore_pm.model.base import Prose, kernel_address
 from rdmacore_pm.model.ledger import Blocker
+from rdmacore_pm.model.name_table import NameTable
 from rdmacore_pm.model.objects import Field, KernelObject
-from rdmacore_pm.model.waits import Wait, WaitKind
+from rdmacore_pm.model.waits import Wait
 from rdmacore_pm.rdma.adapters import core_device
 from rdmacore_pm.rdma.survey import Survey, once
 
 POLLING = "the polling of completions"
-_DRAIN = re.compile(r"(_*ib|mlx[45]_ib)_drain_(sq|rq|srq|qp)|handle_drain_completion")
-_COMMANDS: dict[WaitKind, re.Pattern[str]] = {
-    "umr": re.compile(r"mlx5(r_umr|_ib)_post_send_wait"),
-    "firmware": re.compile(
-        r"cmd_exec|mlx5_cmd_(exec|do|invoke)|(__)?mlx4_cmd(_wait)?|mthca_cmd_wait"
-        r"|_*bnxt_qplib_rcfw_send_message|irdma_(wait_event|handle_cqp_op)|efa_com_cmd_exec"
-        r"|hns_roce_cmd_mbox\w*|erdma_post_cmd_wait|c4iw_(ref_send_wait|wait_for_reply)"
-    ),
-}
+_WAITS = NameTable(HARDWARE_WAITS)
 
 
 def pollers_of(survey: Survey, cq: Object) -> list[Blocker]:
@@ -35,7 +27,7 @@ def pollers_of(survey: Survey, cq: Object) -> list[Blocker]:
 
 def as_drain(survey: Survey, thread: Thread, wait: Wait) -> bool:
     sleep = survey.sleeps.of(thread)
-    if not sleep or sleep.primitive != "completion" or not _DRAIN.fullmatch(sleep.caller):
+    if not sleep or sleep.primitive != "completion" or _WAITS.get(sleep.caller) != "drain":
         return False
     devices = survey.devices.by_address
 
@@ -64,15 +56,14 @@ def as_drain(survey: Survey, thread: Thread, wait: Wait) -> bool:
 
 def as_command(survey: Survey, thread: Thread, wait: Wait) -> bool:
     """Recognise a command that RDMA code has given the device."""
-    if wait.site is None:
+    # A drain gives a command of its own first, so the innermost function decides.
+    kind = next(filter(None, map(_WAITS.get, thread.functions)), None)
+    if wait.site is None or kind is None or kind == "drain":
         return False
-    for kind, pattern in _COMMANDS.items():
-        if any(map(pattern.fullmatch, thread.functions)):
-            wait.kind, wait.evidence = kind, "stack"
-            if wait.device is None and (hit := mention(thread, _handles(survey))):
-                wait.device = _handles(survey)[hit.value]
-            return True
-    return False
+    wait.kind, wait.evidence = kind, "stack"
+    if wait.device is None and (hit := mention(thread, _handles(survey))):
+        wait.device = _handles(survey)[hit.value]
+    return True
 
 
 @once

@@ -67,7 +67,7 @@ def _events(survey: Survey, subject: Object) -> Iterator[Holder]:
         ]
 
     workers = survey.workqueues.workers_of(queue)
-    running = of_this_id((Object(prog, "struct work_struct *", w.work), w.trail) for w in workers)
+    running = of_this_id((w.item, w.trail) for w in workers)
     queued = of_this_id(survey.workqueues.pending(queue, Trail.of_variable(_QUEUE)))
     yield from running + queued
     if (running or queued) and has_member(subject, "work_list"):

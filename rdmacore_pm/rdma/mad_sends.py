@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from drgn import Object, cast, container_of
 
-from rdmacore_pm.kernel.reading import entries, enum_name, has_member, member, table
+from rdmacore_pm.kernel.reading import entries, enum_name, has_member, member
 from rdmacore_pm.kernel.symbols import Variable, addresses_of
 from rdmacore_pm.kernel.trail import Trail
+from rdmacore_pm.kernel.xarrays import table
 from rdmacore_pm.model.base import KernelAddress, kernel_address
 from rdmacore_pm.model.ledger import Blocker, Holder
 from rdmacore_pm.model.objects import Mad, MadPlace
@@ -119,7 +120,7 @@ def by_context(survey: Survey) -> dict[int, list[Send]]:
     return {context: list(alike.values()) for context, alike in found.items()}
 
 
-def unlisted(survey: Survey, buffer: Object) -> Send:
+def unlisted(buffer: Object) -> Send:
     request = container_of(buffer, f"struct {_SEND}", "send_buf").read_()
     return Send(request, "unlisted", Trail("", ""))
 

@@ -5,7 +5,7 @@ from drgn import Program, RelocatableModule
 from rdmacore_pm.kernel.gaps import Gaps
 from rdmacore_pm.kernel.reading import entries, is_sound_list, text
 from rdmacore_pm.kernel.symbols import BUILT_IN, addresses_of, module_at
-from rdmacore_pm.model.roles import is_mixed, module_role, role_of
+from rdmacore_pm.model.roles import is_mixed_module, module_role, role_of
 from rdmacore_pm.model.tasks import Role
 
 
@@ -32,7 +32,7 @@ class Modules:
             if role == "core":
                 for use in entries("struct module_use", module.source_list, "source_list"):
                     user = text(use.source.name)
-                    if not is_mixed(user):
+                    if not is_mixed_module(user):
                         self.roles.setdefault(user, module_role(user) or "consumer")
 
     @property

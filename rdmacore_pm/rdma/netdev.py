@@ -158,12 +158,9 @@ def _gid_holders(survey: Survey) -> Iterator[tuple[Object, IbDevice | None, Hold
 
 
 def _update_holders(survey: Survey) -> Iterator[tuple[Object, IbDevice | None, Holder]]:
-    prog, queue = survey.prog, _GID_QUEUE.find(survey.prog)
+    queue = _GID_QUEUE.find(survey.prog)
     works = list(survey.workqueues.pending(queue, Trail.of_variable(_GID_QUEUE)))
-    works += [
-        (Object(prog, "struct work_struct *", w.work), w.trail)
-        for w in survey.workqueues.workers_of(queue)
-    ]
+    works += [(w.item, w.trail) for w in survey.workqueues.workers_of(queue)]
     for work, trail in works:
         function = survey.code(work.func.value_()).function
         if function == "update_gid_event_work_handler":

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from drgn import Object, container_of
 
-from rdmacore_pm.kernel.reading import table
 from rdmacore_pm.kernel.stacks import mention
 from rdmacore_pm.kernel.symbols import Variable
 from rdmacore_pm.kernel.trail import Trail
+from rdmacore_pm.kernel.xarrays import table
 from rdmacore_pm.model.base import Prose
 from rdmacore_pm.model.ledger import Blocker, Holder
 from rdmacore_pm.model.objects import Code

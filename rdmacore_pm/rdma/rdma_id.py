@@ -60,10 +60,7 @@ def _works_by_id(survey: Survey) -> dict[int, list[tuple[Object, Trail, Thread |
     events, neighbours = addresses_of(prog, _EVENT_WORK), addresses_of(prog, _NEIGHBOUR_WORK)
     pending = survey.workqueues.pending(queue, Trail.of_variable(_QUEUE))
     items = [(work, work.func.value_(), trail, None) for work, trail in pending]
-    running = [
-        (Object(prog, "struct work_struct *", w.work), w.function, w.trail, w.thread)
-        for w in survey.workqueues.workers_of(queue)
-    ]
+    running = [(w.item, w.function, w.trail, w.thread) for w in survey.workqueues.workers_of(queue)]
     found: dict[int, list[tuple[Object, Trail, Thread | None]]] = {}
     for work, function, trail, runner in chain(items, running):
         if function in events:

@@ -1,8 +1,6 @@
 """Who removes a device, and how far that has come."""
 
-from drgn.helpers.linux.locking import mutex_owner
-
-from rdmacore_pm.kernel.reading import has_member, text
+from rdmacore_pm.kernel.reading import text
 from rdmacore_pm.kernel.threads import Thread
 from rdmacore_pm.model.waits import Removal
 from rdmacore_pm.rdma.consumers import ipoib_interfaces
@@ -11,16 +9,14 @@ from rdmacore_pm.rdma.survey import Survey
 
 
 def is_being_removed(device: IbDevice) -> bool:
-    if has_member(device.device, "unregistration_lock"):  # Since v5.1.
-        return bool(mutex_owner(device.device.unregistration_lock.address_of_()))
-    return device.remover is not None
+    return bool(device.unregistering_task or device.remover)
 
 
 def remover_of(survey: Survey, device: IbDevice) -> Thread | None:
     """Return the task that removes the device, if there is one and it is still alive."""
-    if not has_member(device.device, "unregistration_lock"):
+    owner = device.unregistering_task
+    if owner is None:
         return device.remover
-    owner = mutex_owner(device.device.unregistration_lock.address_of_())
     thread = survey.threads.by_address.get(owner.value_())
     # The memory of a remover that died may since have become another task.
     in_rdma = thread and (thread.state == "R" or any(frame.role for frame in thread.frames))

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from drgn import Object, container_of
 
 from rdmacore_pm.kernel.gaps import holds
-from rdmacore_pm.kernel.reading import table
 from rdmacore_pm.kernel.threads import Thread
+from rdmacore_pm.kernel.xarrays import table
 from rdmacore_pm.model.ledger import Holder, Ledger
 from rdmacore_pm.rdma.book import Book, Counted
 from rdmacore_pm.rdma.cma import find_what_delays, id_holder

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from drgn import Object, cast, container_of
 
-from rdmacore_pm.kernel.reading import counter, has_member, table, text
+from rdmacore_pm.kernel.reading import counter, has_member, text
 from rdmacore_pm.kernel.threads import Thread
+from rdmacore_pm.kernel.xarrays import table
 from rdmacore_pm.model.base import Prose
 from rdmacore_pm.model.ledger import Holder, Ledger
 from rdmacore_pm.rdma.book import Book, Counted

@@ -8,13 +8,14 @@ from drgn import Program
 from rdmacore_pm.kernel.identity import describe_kernel, log_lines
 from rdmacore_pm.kernel.scans import scan
 from rdmacore_pm.model.faults import Fault, LogEvent
+from rdmacore_pm.model.graphs import levels
 from rdmacore_pm.model.objects import Device
 from rdmacore_pm.model.snapshot import Kernel, Snapshot, Source
 from rdmacore_pm.model.waits import Removal, Wait
 from rdmacore_pm.rdma.dangling import find_dangling, join_with_oopses
 from rdmacore_pm.rdma.devices import describe_device
 from rdmacore_pm.rdma.forecast import forecast
-from rdmacore_pm.rdma.graph import follow_waits, ledgers_of, touching_rdma
+from rdmacore_pm.rdma.graph import follow_waits, touching_rdma
 from rdmacore_pm.rdma.removal import is_being_removed, stage_of
 from rdmacore_pm.rdma.survey import Survey
 
@@ -39,9 +40,7 @@ def take_snapshot(prog: Program, source: Source, read_log: LogReader) -> Snapsho
     snapshot = Snapshot(source=source, kernel=kernel, faults=survey.faults, timeline=survey.events)
     if kernel.rdma_modules != []:
         snapshot.waits = touching_rdma(survey, follow_waits(survey))
-        snapshot.ledgers = list(
-            {g.key: g for w in snapshot.waits for g in ledgers_of(survey, w)}.values()
-        )
+        snapshot.ledgers = levels(snapshot.waits, survey.ledgers)
         snapshot.devices = devices_of(survey)
         snapshot.faults = join_with_oopses(
             survey.faults, find_dangling(survey, kernel.last_unloaded)

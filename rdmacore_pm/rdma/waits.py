@@ -6,10 +6,9 @@ from collections.abc import Callable
 from rdmacore_pm.kernel.gaps import holds
 from rdmacore_pm.kernel.reading import container, struct_has, text
 from rdmacore_pm.kernel.threads import PF_WQ_WORKER, Thread
+from rdmacore_pm.model.activities import HARDWARE_WAITS, trigger_of
 from rdmacore_pm.model.base import kernel_address
 from rdmacore_pm.model.objects import KernelObject
-from rdmacore_pm.model.roles import trigger_of
-from rdmacore_pm.model.tasks import rdma_site
 from rdmacore_pm.model.waits import Wait
 from rdmacore_pm.rdma import (
     cm,
@@ -60,8 +59,7 @@ _PATIENCE_IN_CONSUMER = 120
 _TEARDOWN = re.compile(
     r"destroy|unregister|remove|dealloc|dereg|free|close|cleanup|disconnect|drain"
 )
-# Sleeps that a sound removal passes through.
-_DEVICE_WAITS = ("firmware", "umr", "drain")
+#: A sound removal passes through these, as it does through waits for the hardware.
 _GRACE_PERIOD = re.compile(r"_*(synchronize_\w+|s?rcu_barrier\w*|wait_rcu_gp)")
 
 
@@ -72,7 +70,7 @@ def wait_of(survey: Survey, thread: Thread, removing: str | None = None) -> Wait
         task=task,
         kind="dead" if thread.exited else "running" if thread.state == "R" else "sleep",
         evidence="pointer",
-        site=rdma_site(task.frames),
+        site=thread.site,
         device=removing,
         trigger=trigger_of(thread.functions),
     )
@@ -94,7 +92,7 @@ def _is_overdue(thread: Thread, wait: Wait, is_remover: bool) -> bool:
     roles = {frame.role for frame in thread.frames if frame.role}
     if is_remover:
         # A callback that polls never sleeps for long, so any other sleep of a remover counts.
-        passing = wait.kind in _DEVICE_WAITS or any(map(_GRACE_PERIOD.fullmatch, thread.functions))
+        passing = wait.kind in HARDWARE_WAITS or any(map(_GRACE_PERIOD.fullmatch, thread.functions))
         patience = _PATIENCE_IN_TEARDOWN if passing else 0
     elif not roles or thread.state != "D":
         return False

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from rdmacore_pm.model.words import count
 from rdmacore_pm.render.document import Graph, Node
 from rdmacore_pm.render.escape import printable
-from rdmacore_pm.render.words import count
 
 WIDTH = 1000
 _MIDDLE = WIDTH // 2

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from rdmacore_pm.model.faults import Fault
 from rdmacore_pm.model.report import Finding
 from rdmacore_pm.model.waits import Upcoming, Wait
+from rdmacore_pm.model.words import count, joined, listing
 from rdmacore_pm.render.document import (
     Block,
     Bullets,
@@ -23,17 +24,10 @@ from rdmacore_pm.render.document import (
     strong,
 )
 from rdmacore_pm.render.graph import chain_of, victims_of
-from rdmacore_pm.render.holders import Holders, connection, name_of, tally
+from rdmacore_pm.render.holder_words import connection, name_of, tally
+from rdmacore_pm.render.holders import Holders
 from rdmacore_pm.render.ledgers import figures, remainders
-from rdmacore_pm.render.words import (
-    asleep,
-    awaited,
-    count,
-    function_name,
-    joined,
-    listing,
-    place,
-)
+from rdmacore_pm.render.words import asleep, awaited, function_name, place
 
 _FEWEST_ITEMS = 8
 

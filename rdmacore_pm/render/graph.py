@@ -1,15 +1,17 @@
 """The wait graph of a finding, from the blocked teardown to the root, and the victims beside it."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
 
-from rdmacore_pm.model.ledger import Blocker, Holder
+from rdmacore_pm.model.graphs import edges_of, reach, reverse, waited_for
+from rdmacore_pm.model.ledger import Holder
 from rdmacore_pm.model.report import Finding
 from rdmacore_pm.model.waits import Wait
+from rdmacore_pm.model.words import count, joined
 from rdmacore_pm.render.document import Graph, Node, Step
-from rdmacore_pm.render.holders import Held, Holders, group_holders, name_of, tally, who
+from rdmacore_pm.render.holder_words import name_of, tally
+from rdmacore_pm.render.holders import Held, Holders, group_holders, who
 from rdmacore_pm.render.ledgers import figures
-from rdmacore_pm.render.words import awaited, count, joined, place
+from rdmacore_pm.render.words import awaited, place
 
 _ROOT_NODES = 5
 _WIDE_NODES = 3
@@ -81,39 +83,21 @@ def _object_node(wait: Wait, holders: Holders) -> Node:
 
 def _link(wait: Wait, following: Wait, holders: Holders) -> tuple[Holder | None, str]:
     """Find the holder, if any, by which one wait leads to the next, and name the last edge."""
-    for holder, blocker in _edges(wait, holders):
+    for holder, blocker in edges_of(wait, holders.ledgers):
         if blocker.task == following.task.key:
             doubt = " (inferred)" if blocker.evidence != "pointer" else ""
             return holder, f"needs the task that {blocker.relation}{doubt}"
     return None, "held by"
 
 
-def _edges(wait: Wait, holders: Holders) -> Iterator[tuple[Holder | None, Blocker]]:
-    yield from ((None, blocker) for blocker in wait.blockers)
-    keys, seen = [wait.ledger], set()
-    for key in keys:
-        if key is not None and key in holders.ledgers and key not in seen:
-            seen.add(key)
-            for holder in holders.ledgers[key].holders:
-                yield from ((holder, blocker) for blocker in holder.blockers)
-                if holder.ledger:
-                    keys.append(holder.ledger)
-
-
 def _victims_behind(finding: Finding, holders: Holders) -> Counter[int]:
     """Count, for each task of the chain, the victims that reach the chain at that task."""
-    waiters = defaultdict(list)
-    for victim in victims_of(finding):
-        for _, blocker in _edges(victim, holders):
-            waiters[blocker.task].append(victim.task.key)
-    joins_at = {key: key for key in finding.chain}
-    reached = list(joins_at)
-    for key in reached:
-        for waiter in waiters[key]:
-            if waiter not in joins_at:
-                joins_at[waiter] = joins_at[key]
-                reached.append(waiter)
-    return Counter(joins_at[key] for key in reached[len(set(finding.chain)) :])
+    behind = reverse(waited_for(victims_of(finding), holders.ledgers))
+    joins_at: dict[int, int] = {}
+    for key, ahead in reach(finding.chain, behind).items():
+        if ahead is not None:
+            joins_at[key] = joins_at.get(ahead, ahead)
+    return Counter(joins_at.values())
 
 
 def _holder_node(group: list[Held], narrow: bool) -> Node:

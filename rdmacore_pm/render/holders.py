@@ -3,10 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from rdmacore_pm.model.ledger import PROCESS_KINDS, Holder, Ledger
-from rdmacore_pm.model.objects import CmId, Mad
+from rdmacore_pm.model.ledger import Holder, Ledger
 from rdmacore_pm.model.report import Finding
 from rdmacore_pm.model.tasks import Process
+from rdmacore_pm.model.words import count, joined, listing
 from rdmacore_pm.render.document import (
     Block,
     Cell,
@@ -25,34 +25,9 @@ from rdmacore_pm.render.document import (
     muted,
     strong,
 )
-from rdmacore_pm.render.words import EVIDENCE, count, function_name, joined, listing
+from rdmacore_pm.render.holder_words import name_of, process_of, tally, way
+from rdmacore_pm.render.words import EVIDENCE
 
-_NOUNS = {
-    "ib_uverbs_file": "open uverbs file",
-    "file": "file",
-    "socket": "descriptor in flight",
-    "io_uring": "io_uring registration",
-    "system_call": "system call",
-    "closing": "unfinished close",
-    "kernel_cm_id": "connection id",
-    "user_cm_id": "connection id",
-    "mad": "MAD",
-    "callback": "running callback",
-    "work": "work item",
-    "multicast": "multicast membership",
-    "query": "SA request",
-    "gid": "GID",
-    "base": "own reference",
-}
-_FILE_ROLES = {"async_event": "async event file", "completion_channel": "completion channel"}
-_MAD_PLACES = {
-    "send_queue": "posted and not completed",
-    "overflow": "waiting for room in the send queue",
-    "awaiting_reply": "sent and awaiting a reply",
-    "replied": "answered and not yet reported",
-    "backlog": "in the agent's backlog",
-    "unlisted": "on no queue",
-}
 _RELEASES = {
     "kernel_cm_id": "its module must destroy the id",
     "callback": "the callback must return",
@@ -64,7 +39,6 @@ _RELEASES = {
 #: More rows than this are grouped by likeness, where more than a few are alike.
 _UNGROUPED_ROWS = 12
 _FEW = 3
-_WILDCARDS = ("0.0.0.0", "::")
 
 
 @dataclass
@@ -77,6 +51,10 @@ class Held:
     #: The key of the outermost of those ledgers.
     top: str
     accused: bool
+
+    @property
+    def way(self) -> str:
+        return way(self.holder, self.above)
 
 
 class Holders:
@@ -103,7 +81,7 @@ class Holders:
             ]
         self._sharing: defaultdict[int, dict[int, Process]] = defaultdict(dict)
         for held in self.all:
-            if held.above and (process := _process(held.holder)):
+            if held.above and (process := process_of(held.holder)):
                 self._sharing[id(held.above[-1])][process.pid] = process
 
     def _climb(self, ledger: Ledger) -> tuple[list[Holder], str]:
@@ -145,7 +123,7 @@ class Holders:
         for held in examples[: limits.rows]:
             holder = held.holder
             assert holder.proof
-            steps: list[Block] = [Paragraph(muted(way(held))), Paragraph(code(holder.proof.path))]
+            steps: list[Block] = [Paragraph(muted(held.way)), Paragraph(code(holder.proof.path))]
             if holder.proof.expression:
                 steps.append(Verbatim([holder.proof.expression]))
             blocks.append(Section(name_of(holder), steps))
@@ -155,10 +133,10 @@ class Holders:
         return [*blocks, *left_out(proven, min(len(examples), limits.rows), "proofs")]
 
     def _how(self, group: list[Held]) -> Cell:
-        ways = list(dict.fromkeys(way(held) for held in group[: _FEW + 1]))
+        ways = list(dict.fromkeys(held.way for held in group[: _FEW + 1]))
         if len(group) > _FEW:
             ways = [tally([held.holder for held in group]), f"such as {ways[0]}"]
-        own = {process.pid for held in group if (process := _process(held.holder))}
+        own = {process.pid for held in group if (process := process_of(held.holder))}
         references = {id(held.above[-1]) for held in group if held.above}
         sharers = sorted(
             {pid for key in references for pid in self._sharing.get(key, ())} - own if own else ()
@@ -206,69 +184,6 @@ def who(group: list[Held]) -> str:
     return name_of(group[0].holder)
 
 
-def name_of(holder: Holder) -> str:
-    process = _process(holder)
-    return process.label if process else holder.name
-
-
-def way(held: Held) -> str:
-    """Say how one holder holds."""
-    holder = held.holder
-    noun = _noun(holder)
-    if holder.mad:
-        return joined(noun, _progress(holder.mad))
-    if holder.cm_id and holder.kind.endswith("cm_id"):
-        return joined(connection(holder.cm_id), holder.detail)
-    if holder.code:
-        noun = f"{noun} {function_name(holder.code)}"
-    role = next((h.file_role for h in (holder, *held.above) if h.file_role), None)
-    thread = holder.process and holder.process.live_thread
-    return joined(
-        holder.detail if holder.kind == "descriptor" and holder.detail else noun,
-        holder.detail if holder.kind != "descriptor" else None,
-        f"on the {_FILE_ROLES[role]}" if role in _FILE_ROLES else None,
-        f"kept by thread {thread} of a zombie leader" if thread else None,
-    )
-
-
-def tally(holders: list[Holder]) -> str:
-    """Count holders by kind: ``2 descriptors and 1 mapping``."""
-    return listing(count(len(alike), _noun(alike[0])) for alike in grouped(holders, _noun))
-
-
-def connection(cm_id: CmId) -> str:
-    peer = cm_id.destination
-    ends = joined(
-        cm_id.source.label if cm_id.source else None,
-        f"to {peer.label}" if peer and peer.address not in _WILDCARDS else None,
-        by=" ",
-    )
-    # Every id from user space has the same handler.
-    handler = cm_id.handler if cm_id.handler and cm_id.handler.module != "rdma_ucm" else None
-    return joined(
-        cm_id.consumer.label if cm_id.consumer else None,
-        joined("connection id", None if cm_id.number is None else str(cm_id.number), by=" "),
-        cm_id.state and f"state {cm_id.state}",
-        ends,
-        f"handler {function_name(handler)}" if handler else None,
-    )
-
-
-def _progress(mad: Mad) -> str:
-    position = None if mad.position is None else f"number {mad.position}"
-    if position and mad.queue_length is not None:
-        position += f" of {mad.queue_length}"
-    retries = None if mad.retries_left is None else f"retries left {mad.retries_left}"
-    if retries and mad.max_retries is not None:
-        retries += f" of {mad.max_retries}"
-    return joined(
-        _MAD_PLACES[mad.place],
-        position and f"{position} in the queue",
-        mad.status and f"status {mad.status}",
-        retries,
-    )
-
-
 def _stop(processes: list[Process]) -> Line:
     if any(process.stoppable is False for process in processes):
         return line("uninterruptible sleep must end before a signal can")
@@ -286,28 +201,17 @@ def _proof(group: list[Held]) -> Cell:
     return cell(path, muted(doubt))
 
 
-def _noun(holder: Holder) -> str:
-    return f"{holder.mad.message} MAD" if holder.mad else _NOUNS.get(holder.kind, holder.kind)
-
-
-def _process(holder: Holder) -> Process | None:
-    """Return the process that holds, as opposed to one that only owns the id of a MAD."""
-    if holder.kind == "user_cm_id" and holder.cm_id:
-        return holder.process or holder.cm_id.process
-    return holder.process if holder.kind in (*PROCESS_KINDS, "user_cm_id", "task") else None
-
-
 def _processes(group: list[Held]) -> list[Process]:
-    return list({p.pid: p for held in group if (p := _process(held.holder))}.values())
+    return list({p.pid: p for held in group if (p := process_of(held.holder))}.values())
 
 
 def _identity(held: Held) -> object:
-    process = _process(held.holder)
+    process = process_of(held.holder)
     return ("pid", process.pid) if process else id(held)
 
 
 def _likeness(held: Held) -> object:
-    holder, process = held.holder, _process(held.holder)
+    holder, process = held.holder, process_of(held.holder)
     return (
         holder.kind,
         holder.name,

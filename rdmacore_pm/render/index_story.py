@@ -1,6 +1,7 @@
 """An Index as a Document: each bug once, with the sources that have it."""
 
 from rdmacore_pm.model.index import Entry, Group, Index
+from rdmacore_pm.model.words import count, joined, listing
 from rdmacore_pm.render.document import (
     Block,
     Cell,
@@ -21,7 +22,6 @@ from rdmacore_pm.render.document import (
     strong,
 )
 from rdmacore_pm.render.story import masking, tell_finding
-from rdmacore_pm.render.words import count, joined, listing
 
 _NUMBERS_SHOWN = 50
 

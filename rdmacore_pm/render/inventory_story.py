@@ -8,6 +8,7 @@ from rdmacore_pm.model.objects import CmId, Device, Mad, UverbsFile
 from rdmacore_pm.model.selection import Selection
 from rdmacore_pm.model.tasks import Process
 from rdmacore_pm.model.waits import Wait
+from rdmacore_pm.model.words import count, joined, listing
 from rdmacore_pm.render.document import (
     Block,
     Cell,
@@ -26,8 +27,8 @@ from rdmacore_pm.render.document import (
     sections,
     strong,
 )
-from rdmacore_pm.render.holders import tally
-from rdmacore_pm.render.words import asleep, awaited, count, joined, listing, place
+from rdmacore_pm.render.holder_words import tally
+from rdmacore_pm.render.words import asleep, awaited, place
 
 
 def tell_inventory(inventory: Inventory, selection: Selection, limits: Limits) -> Document:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from rdmacore_pm.model.ledger import Ledger
+from rdmacore_pm.model.words import count, joined, listing
 from rdmacore_pm.render.document import (
     Balance,
     Balances,
@@ -21,8 +22,8 @@ from rdmacore_pm.render.document import (
     muted,
     strong,
 )
-from rdmacore_pm.render.holders import Holders, name_of, tally
-from rdmacore_pm.render.words import count, joined, listing
+from rdmacore_pm.render.holder_words import name_of, tally
+from rdmacore_pm.render.holders import Holders
 
 
 def figures(ledger: Ledger) -> Line:

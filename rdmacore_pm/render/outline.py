@@ -1,7 +1,7 @@
 """The wait graph as lines, for formats that cannot draw."""
 
+from rdmacore_pm.model.words import count
 from rdmacore_pm.render.document import Graph, Line, Span, line, muted, strong
-from rdmacore_pm.render.words import count
 
 
 def graph_outline(graph: Graph) -> list[Line]:

@@ -5,6 +5,7 @@ from itertools import groupby
 from rdmacore_pm.model.report import Finding
 from rdmacore_pm.model.tasks import Frame, Task
 from rdmacore_pm.model.waits import Wait
+from rdmacore_pm.model.words import count, joined, listing
 from rdmacore_pm.render.document import (
     Block,
     Cell,
@@ -22,7 +23,7 @@ from rdmacore_pm.render.document import (
 )
 from rdmacore_pm.render.frame_notes import noise_kind, note_on
 from rdmacore_pm.render.graph import chain_of, victims_of
-from rdmacore_pm.render.words import asleep, awaited, count, joined, listing, place
+from rdmacore_pm.render.words import asleep, awaited, place
 
 _ROLES = {"core": "RDMA core", "provider": "the device's driver", "consumer": "a user of RDMA"}
 _VICTIM_STACKS = 3

@@ -2,6 +2,7 @@
 
 from rdmacore_pm.model.objects import Device, Field
 from rdmacore_pm.model.report import Finding, Reference, Report
+from rdmacore_pm.model.words import count, joined, listing
 from rdmacore_pm.render import ledgers, stacks
 from rdmacore_pm.render.document import (
     Block,
@@ -29,7 +30,7 @@ from rdmacore_pm.render.document import (
 from rdmacore_pm.render.first_screen import bullets, first_screen, headline
 from rdmacore_pm.render.graph import chain_of, wait_graph
 from rdmacore_pm.render.holders import Holders
-from rdmacore_pm.render.words import count, duration, joined, listing
+from rdmacore_pm.render.words import duration
 
 _SOURCES = {
     "vmcore": "kernel dump",

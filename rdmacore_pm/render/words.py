@@ -1,11 +1,10 @@
 """Phrases for counts, times, tasks and waits."""
 
-from collections.abc import Iterable
-
 from rdmacore_pm.model.base import Evidence
 from rdmacore_pm.model.objects import Code
 from rdmacore_pm.model.tasks import Task
 from rdmacore_pm.model.waits import Wait
+from rdmacore_pm.model.words import joined
 
 EVIDENCE: dict[Evidence, str] = {
     "pointer": "read from memory",
@@ -34,24 +33,6 @@ _AWAITED = {
     "dead": ("nothing: it has died",) * 2,
 }
 _TIME_UNITS = ((2 * 86400, 86400, "days"), (2 * 3600, 3600, "h"), (180, 60, "min"), (0, 1, "s"))
-
-
-def count(number: int, noun: str) -> str:
-    if number != 1:
-        noun = f"{noun}es" if noun.endswith("s") else f"{noun}s"
-    return f"{number:,} {noun}"
-
-
-def listing(names: Iterable[str], limit: int = 4) -> str:
-    """Join distinct names as ``a, b and c``, or as ``a, b and 7 more``."""
-    parts = list(dict.fromkeys(names))
-    if len(parts) > limit + 1:
-        parts[limit:] = [f"{len(parts) - limit:,} more"]
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
-
-
-def joined(*parts: str | None, by: str = ", ") -> str:
-    return by.join(part for part in parts if part)
 
 
 def duration(seconds: float) -> str:

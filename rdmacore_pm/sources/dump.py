@@ -10,17 +10,17 @@ from rdmacore_pm.model.base import Prose
 from rdmacore_pm.model.errors import InputError
 from rdmacore_pm.model.snapshot import Gap, Source
 from rdmacore_pm.sources.container import Container
-from rdmacore_pm.sources.identify import inspect_dump
+from rdmacore_pm.sources.dump_files import inspect_dump
 from rdmacore_pm.sources.loading import load_types
-from rdmacore_pm.sources.programs import faulting, new_program, page_cached
+from rdmacore_pm.sources.programs import EXCLUDED_PAGE, faulting, new_program, page_cached
 from rdmacore_pm.sources.target import Target
 
 _ADDRESS_SPACE = 1 << 64
 _QEMU_MACHINES = {"x86_64": Architecture.X86_64, "aarch64": Architecture.AARCH64}
-_TRUNCATED = Gap(
-    what=Prose("the end of the dump"),
-    reason=Prose("the file is truncated"),
-    consequence=Prose("Whatever was in the missing memory could not be read."),
+_TRUNCATED = Gap.of(
+    "the end of the dump",
+    "the file is truncated",
+    "Whatever was in the missing memory could not be read.",
 )
 
 
@@ -53,7 +53,7 @@ def open_memory(path: Path, container: Container) -> Program:
         raise InputError(f"{path} is not a kernel dump.")
 
     # drgn would read these as zeros.
-    filtered = faulting("Excluded page")
+    filtered = faulting(EXCLUDED_PAGE)
     for virtual, physical, size in container.excluded:
         for address, is_physical in ((virtual, False), (physical, True)):
             if address + size <= _ADDRESS_SPACE:

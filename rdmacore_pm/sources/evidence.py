@@ -61,13 +61,11 @@ def open_evidence(path: Path, debuginfo: Sequence[Path] = ()) -> Target:
 
 
 def _needs_dwarf(release: str) -> Gap:
-    return Gap(
-        what=Prose("the evidence core's memory"),
-        reason=Prose("it was made with debug info, and needs the same to be read again"),
-        consequence=Prose(
-            f"This report rests on the facts stored in it. To read it anew, pass --debuginfo "
-            f"with the debug info of {release}."
-        ),
+    return Gap.of(
+        "the evidence core's memory",
+        "it was made with debug info, and needs the same to be read again",
+        f"This report rests on the facts stored in it. To read it anew, pass --debuginfo "
+        f"with the debug info of {release}.",
         matters=False,
     )
 

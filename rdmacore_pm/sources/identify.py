@@ -4,7 +4,6 @@ import os
 import re
 import shlex
 import stat
-from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Literal
@@ -15,10 +14,9 @@ from rdmacore_pm.sources.container import (
     ELF_MAGIC,
     FLATTENED_MAGIC,
     KDUMP_MAGIC,
-    Container,
-    DamagedError,
-    read_container,
 )
+from rdmacore_pm.sources.dump_files import inspect_dump, only_dump_in
+from rdmacore_pm.sources.paths import argument, files_in, unused_name
 
 Kind = Literal["dump", "evidence", "log", "report"]
 
@@ -28,13 +26,10 @@ DUMP_MAGICS = (ELF_MAGIC, KDUMP_MAGIC, FLATTENED_MAGIC)
 _HEAD_SIZE = 1 << 16
 #: Log rotation can leave a long run of NULs before the first line.
 _MAX_LEADING_NULS = 1 << 26
-_MAX_DIRECTORY_ENTRIES = 10_000
 _COMPRESSORS = {b"\x1f\x8b": "gzip", b"\xfd7zXZ\0": "xz", b"BZh": "bzip2", b"(\xb5/\xfd": "zstd"}
 _ARCHIVERS = {b"PK\x03\x04": ["unzip"], b"7z\xbc\xaf": ["7z", "x"]}
 #: Not in text, even in a terminal's transcript. They are a tenth of random bytes.
 _CONTROL = bytes(set(range(1, 32)) - set(b"\a\b\t\n\v\f\r\x1b"))
-_DUMP_NAME = re.compile(r"vmcore(?!.*\.(txt|log))|dump[.-]")
-_NT_PRPSINFO = 3
 
 
 def identify(path: Path) -> tuple[Kind, Path]:
@@ -46,7 +41,7 @@ def identify(path: Path) -> tuple[Kind, Path]:
     try:
         status = path.stat()
         if stat.S_ISDIR(status.st_mode):
-            return identify(_only_dump_in(path))
+            return identify(only_dump_in(path))
         if stat.S_ISFIFO(status.st_mode) or (path == Path("/dev/stdin") and not path.is_file()):
             return "log", path
         if not stat.S_ISREG(status.st_mode):
@@ -56,48 +51,6 @@ def identify(path: Path) -> tuple[Kind, Path]:
         return _identify_file(path), path
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-
-
-def inspect_dump(path: Path, *, thorough: bool = True) -> Container:
-    """Read a dump's headers, and refuse what is not a kernel dump that can be opened."""
-    try:
-        container = _container(path, thorough=thorough)
-    except DamagedError as error:
-        raise InputError(f"{path} is not a usable kernel dump, as {error}.") from None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    if not container.is_core:
-        raise InputError(
-            f"{path} is a program or a module, not a dump: "
-            "give the vmcore as the source, and a vmlinux with --debuginfo."
-        )
-    if container.split:
-        parts = [part for part in _files_in(path.parent, depth=0) if _is_split(part)]
-        command = shlex.join(["makedumpfile", "--reassemble", *map(_argument, parts)])
-        raise InputError(
-            f"{path} is one part of a split dump: "
-            f"join them with `{command} {_unused_name(path.with_name('vmcore'))}`."
-        )
-    if container.flattened and container.truncated:
-        command = f"makedumpfile -R {_unused_name(path)} < {shlex.quote(_argument(path))}"
-        raise InputError(
-            f"{path} is truncated: copy it again, or save what it has with `{command}`."
-        )
-    if container.has_vmcoreinfo:
-        return container
-    if any(note.name == b"CORE" and note.type == _NT_PRPSINFO for note in container.notes):
-        raise InputError(f"{path} is the core of a user process, not of a kernel.")
-    raise InputError(
-        f"{path} has no VMCOREINFO to locate the kernel by: "
-        "a virtual machine needs QEMU's vmcoreinfo device, and qemu_fw_cfg loaded in the guest."
-    )
-
-
-def find_dumps(directory: Path) -> list[Path]:
-    """Return the dumps in a directory such as /var/crash, where each has a subdirectory."""
-    found = sorted(filter(_is_dump, _files_in(directory, depth=2)), key=Path.is_symlink)
-    # A link such as "latest" is not another dump.
-    return sorted({path.resolve(): path for path in reversed(found)}.values())
 
 
 def _identify_file(path: Path) -> Kind:
@@ -111,14 +64,14 @@ def _identify_file(path: Path) -> Kind:
     if compressor:
         head = _decompressed_head(path, compressor)
     if unpack := _unpack_command(head):
-        command = shlex.join([*unpack, _argument(path)])
+        command = shlex.join([*unpack, argument(path)])
         raise InputError(f"{path} is an archive: unpack it with `{command}`.")
     kind = _kind_of(head)
     if kind is None:
         raise InputError(f"{path} is not a kernel dump, an evidence core, a log or a report.")
     if compressor and kind != "log":
-        output = _unused_name(path.with_suffix(""))
-        command = f"{shlex.join([compressor, '-dc', _argument(path)])} > {output}"
+        output = unused_name(path.with_suffix(""))
+        command = f"{shlex.join([compressor, '-dc', argument(path)])} > {output}"
         raise InputError(f"{path} is compressed with {compressor}: unpack it with `{command}`.")
     if kind == "dump" and not head.startswith(FLATTENED_MAGIC):
         inspect_dump(path, thorough=False)
@@ -172,69 +125,11 @@ def _refuse_piece(path: Path) -> None:
         return
     suffix = r"\d" if name[2].isdigit() else "[a-z]"
     series = re.compile(f"{re.escape(name[1])}{suffix}{{{len(name[2])}}}")
-    pieces = [piece for piece in _files_in(path.parent, depth=0) if series.fullmatch(piece.name)]
+    pieces = [piece for piece in files_in(path.parent, depth=0) if series.fullmatch(piece.name)]
     headers = (*DUMP_MAGICS, *_COMPRESSORS)
     if len(pieces) < 2 or not re.fullmatch("aa|0+[01]", pieces[0].name[len(name[1]) :]):
         return
     if _head(pieces[0]).startswith(headers) and not _head(pieces[1]).startswith(headers):
-        whole = _unused_name(path.with_name(name[1].rstrip("._-") or "vmcore"))
-        command = f"{shlex.join(['cat', *map(_argument, pieces)])} > {whole}"
+        whole = unused_name(path.with_name(name[1].rstrip("._-") or "vmcore"))
+        command = f"{shlex.join(['cat', *map(argument, pieces)])} > {whole}"
         raise InputError(f"{path} is one piece of a larger file: join them with `{command}`.")
-
-
-def _only_dump_in(directory: Path) -> Path:
-    next(directory.iterdir(), None)  # Raises if the directory is closed to us.
-    dumps = find_dumps(directory)
-    if len(dumps) == 1 or (dumps and all(map(_is_split, dumps))):
-        return dumps[0]
-    if dumps:
-        names = ", ".join(map(str, dumps[:20])) + (", ..." if len(dumps) > 20 else "")
-        raise InputError(f"{directory} holds {len(dumps)} dumps, so name one: {names}.")
-    files = list(_files_in(directory, depth=2))
-    # One that is compressed, empty or closed to us: identifying it says which.
-    if likely := next((path for path in files if _DUMP_NAME.match(path.name)), None):
-        return likely
-    if log := next((path for path in files if "dmesg" in path.name), None):
-        raise InputError(f"{directory} holds no kernel dump, but its log can be analysed: {log}.")
-    raise InputError(f"{directory} holds no kernel dump.")
-
-
-def _files_in(directory: Path, depth: int) -> Iterator[Path]:
-    try:
-        with os.scandir(directory) as listing:
-            entries = sorted(islice(listing, _MAX_DIRECTORY_ENTRIES), key=lambda entry: entry.name)
-        for entry in entries:
-            if entry.is_file() and entry.name != "kcore":
-                yield directory / entry.name
-            elif depth and entry.is_dir(follow_symlinks=False):
-                yield from _files_in(directory / entry.name, depth - 1)
-    except OSError:
-        return
-
-
-def _container(path: Path, *, thorough: bool = False) -> Container:
-    with path.open("rb") as file:
-        return read_container(file, thorough=thorough)
-
-
-def _is_dump(path: Path) -> bool:
-    try:
-        return _container(path).has_vmcoreinfo
-    except (DamagedError, OSError):
-        return False
-
-
-def _is_split(path: Path) -> bool:
-    return _is_dump(path) and _container(path).split
-
-
-def _argument(path: Path) -> str:
-    """A name that begins with a dash would be taken for an option."""
-    return f"./{path}" if str(path).startswith("-") else str(path)
-
-
-def _unused_name(path: Path) -> str:
-    """Quote a name for a command's output, such that the command overwrites nothing."""
-    while os.path.lexists(path):
-        path = path.with_name(f"{path.name}.whole")
-    return shlex.quote(_argument(path))

@@ -10,7 +10,6 @@ from drgn import BadDataError, FaultError, Program, RelocatableModule, SymbolInd
 from drgn.helpers import ValidationError
 from drgn.helpers.linux.list import validate_list_for_each
 
-from rdmacore_pm.model.base import Prose
 from rdmacore_pm.model.errors import InputError
 from rdmacore_pm.model.snapshot import Gap
 from rdmacore_pm.sources.btf import BtfError
@@ -93,7 +92,7 @@ class Tables:
         for module, mismatch in mismatches.items():
             self._gap(f"debug info of {module}", mismatch, "It was not used.", matters=False)
         for module in (module.name for module in untyped_core()):
-            reason = "the module has neither BTF nor debug info"
+            reason = "the module has neither usable BTF nor debug info"
             advice = debug_info_advice(release_of(prog))
             self._gap(f"types of {module}", reason, f"Its objects cannot be read: {advice}.")
         prog.cache[_CACHE_KEY] = self
@@ -222,7 +221,4 @@ class Tables:
         self._gap(f"symbols of {module}", str(error), consequence)
 
     def _gap(self, what: str, reason: str, consequence: str, *, matters: bool = True) -> None:
-        gap = Gap(
-            what=Prose(what), reason=Prose(reason), consequence=Prose(consequence), matters=matters
-        )
-        self._gaps.setdefault(what, gap)
+        self._gaps.setdefault(what, Gap.of(what, reason, consequence, matters=matters))

@@ -7,6 +7,14 @@ from drgn import Program
 from rdmacore_pm.model.snapshot import Gap, Snapshot, Source
 from rdmacore_pm.sources.container import Note
 from rdmacore_pm.sources.loading import tables_of
+from rdmacore_pm.sources.programs import EXCLUDED_PAGE
+
+_FILTERED = Gap.of(
+    "some of the kernel's own pages",
+    "makedumpfile left them out of the dump",
+    "Either they were free, or it is older than the kernel and took them for free or user pages. "
+    "For the next dump, use a newer makedumpfile or its dump level 1.",
+)
 
 
 @dataclass
@@ -34,3 +42,9 @@ class Target:
         """Return what symbols and types turned out to lack. Call it after walking."""
         gaps = self.underlying.late_gaps() if self.underlying else []
         return gaps + [gap for gap in tables_of(self.prog).gaps if gap not in gaps]
+
+    def gaps_with(self, walked: list[Gap]) -> list[Gap]:
+        """Return a walk's gaps after the source's, which are often their cause."""
+        gaps = [*self.gaps, *self.late_gaps(), *walked]
+        filtered = any(gap.matters and EXCLUDED_PAGE in gap.reason for gap in gaps)
+        return [_FILTERED, *gaps] if filtered else gaps

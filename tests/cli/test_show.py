@@ -8,7 +8,7 @@ import pytest
 
 from fixtures.recording import DEMO, open_recorded, recorded_facts
 from rdmacore_pm import api
-from rdmacore_pm.live.sampling import inventory_of
+from rdmacore_pm.analysis import inventory_of
 from rdmacore_pm.model.inventory import ALL_KINDS
 from rdmacore_pm.model.snapshot import Gap
 from tests.cli.test_analyze import run  # noqa: F401

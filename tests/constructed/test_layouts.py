@@ -4,9 +4,9 @@ from functools import cache
 
 import pytest
 
-from rdmacore_pm.analysis import take_inventory
 from rdmacore_pm.kernel.reading import has_member
 from rdmacore_pm.model.snapshot import Source
+from rdmacore_pm.rdma.inventory import list_objects
 from tests.constructed.checks import assert_healthy, chain, finding_of, findings_of, ledgers
 from tests.constructed.layouts import LAYOUTS, MODERN
 from tests.constructed.rdma import Rdma
@@ -66,7 +66,7 @@ def test_a_busy_kernel_is_healthy_and_its_objects_are_listed(layout):
     kernel, _ = busy(layout)
     assert_healthy(kernel)
     source = Source(kind="vmcore", name="constructed", route="dwarf")
-    inventory = take_inventory(kernel.prog, source, ["cm_ids", "uverbs_files", "mads"])
+    inventory = list_objects(kernel.prog, source, ["cm_ids", "uverbs_files", "mads"])
     assert inventory.gaps == []
     assert sorted(cm_id.source.port for cm_id in inventory.cm_ids) == [1, 2]
     assert [[p.comm for p in file.processes] for file in inventory.uverbs_files] == [["bystander"]]

@@ -5,7 +5,7 @@ from drgn import FaultError
 
 from rdmacore_pm.model.errors import InputError
 from rdmacore_pm.sources.dump import open_dump, open_memory
-from rdmacore_pm.sources.identify import inspect_dump
+from rdmacore_pm.sources.dump_files import inspect_dump
 from tests.sources.made_up import DIRECT_MAP, PAGE, VMCOREINFO, elf, note
 
 FULL = b"x" * PAGE

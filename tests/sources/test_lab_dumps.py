@@ -19,8 +19,8 @@ from rdmacore_pm.extraction import extract, extract_target, walk_everything
 from rdmacore_pm.model.errors import InputError
 from rdmacore_pm.model.snapshot import Source
 from rdmacore_pm.sources.dump import open_dump, open_memory
+from rdmacore_pm.sources.dump_files import inspect_dump
 from rdmacore_pm.sources.evidence import open_evidence
-from rdmacore_pm.sources.identify import inspect_dump
 from rdmacore_pm.sources.loading import load_types
 from rdmacore_pm.sources.programs import new_program
 from rdmacore_pm.sources.target import Target

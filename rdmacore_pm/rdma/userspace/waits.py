@@ -13,6 +13,7 @@ from rdmacore_pm.kernel.threads import Thread
 from rdmacore_pm.model.base import Prose
 from rdmacore_pm.model.objects import Field, KernelObject
 from rdmacore_pm.model.waits import Wait
+from rdmacore_pm.model.words import listing
 from rdmacore_pm.rdma.survey import Survey
 from rdmacore_pm.rdma.userspace.objects import CALLS, CQ
 from rdmacore_pm.rdma.userspace.recognition import Sighting
@@ -21,7 +22,6 @@ from rdmacore_pm.rdma.userspace.search import Obstacle, Outcome, search
 from rdmacore_pm.rdma.userspace.suspects import UNSEEN, Suspects
 from rdmacore_pm.rdma.uverbs_opens import open_file
 
-_MOST_NAMED = 4
 _DUMP_LEVEL = (
     " A dump that keeps user pages and the page cache would show it: makedumpfile -d 17, or any"
     " level without the bits 8, 2 and 4."
@@ -97,11 +97,9 @@ def _device(survey: Survey, thread: Thread, sighting: Sighting) -> str | None:
 def _note_unread(survey: Survey, outcome: Outcome) -> None:
     obstacles = Counter(outcome.unread.values())
     threads = [survey.threads.by_address[address] for address in outcome.unread]
-    owners = [process.label for process in processes(survey.threads, threads)]
-    if len(owners) > _MOST_NAMED:
-        owners[_MOST_NAMED:] = [f"{len(owners) - _MOST_NAMED} more"]
+    owners = listing(process.label for process in processes(survey.threads, threads))
     survey.gaps.add(
-        f"the user stacks of futex sleepers in {', '.join(owners)}",
+        f"the user stacks of futex sleepers in {owners}",
         "; ".join(_REASONS[obstacle] for obstacle, _ in obstacles.most_common()),
         UNSEEN + _DUMP_LEVEL * bool(obstacles.keys() & {"filtered", "library"}),
         matters="damaged" in obstacles,

@@ -1,0 +1,34 @@
+"""Listing directories, and naming files in the commands that an error suggests."""
+
+import os
+import shlex
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+_MAX_DIRECTORY_ENTRIES = 10_000
+
+
+def files_in(directory: Path, depth: int) -> Iterator[Path]:
+    try:
+        with os.scandir(directory) as listing:
+            entries = sorted(islice(listing, _MAX_DIRECTORY_ENTRIES), key=lambda entry: entry.name)
+        for entry in entries:
+            if entry.is_file() and entry.name != "kcore":
+                yield directory / entry.name
+            elif depth and entry.is_dir(follow_symlinks=False):
+                yield from files_in(directory / entry.name, depth - 1)
+    except OSError:
+        return
+
+
+def argument(path: Path) -> str:
+    """A name that begins with a dash would be taken for an option."""
+    return f"./{path}" if str(path).startswith("-") else str(path)
+
+
+def unused_name(path: Path) -> str:
+    """Quote a name for a command's output, such that the command overwrites nothing."""
+    while os.path.lexists(path):
+        path = path.with_name(f"{path.name}.whole")
+    return shlex.quote(argument(path))
