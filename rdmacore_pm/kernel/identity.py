@@ -1,10 +1,8 @@
-"""Which kernel this is, and its log."""
+"""Which kernel this is."""
 
 import re
-from collections.abc import Iterator
 
 from drgn import Object, Program
-from drgn.helpers.linux.printk import get_printk_records
 
 from rdmacore_pm.kernel.gaps import Gaps
 from rdmacore_pm.kernel.reading import text
@@ -33,14 +31,6 @@ def describe_kernel(prog: Program, gaps: Gaps, threads: Threads) -> Kernel:
         uptime_seconds=gaps.detail("the uptime", lambda: round(threads.latest_clock / 1e9, 1)),
         last_unloaded=gaps.detail("the last unloaded module", lambda: _last_unloaded(prog)),
     )
-
-
-def log_lines(prog: Program) -> Iterator[str]:
-    """Yield the kernel's own messages as dmesg prints them."""
-    for record in get_printk_records(prog):
-        if record.facility == 0:
-            for line in record.text.decode(errors="replace").splitlines():
-                yield f"[{record.timestamp / 1e9:12.6f}] {line}"
 
 
 def _taint(prog: Program) -> str:

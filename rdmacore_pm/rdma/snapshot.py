@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from drgn import Program
 
-from rdmacore_pm.kernel.identity import describe_kernel, log_lines
+from rdmacore_pm.kernel.identity import describe_kernel
+from rdmacore_pm.kernel.log import log_lines
 from rdmacore_pm.kernel.scans import scan
 from rdmacore_pm.model.faults import Fault, LogEvent
 from rdmacore_pm.model.graphs import levels

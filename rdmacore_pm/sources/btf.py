@@ -5,6 +5,8 @@ Only an index is built up front. A type is decoded when it is asked for.
 
 import enum
 from array import array
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import msgspec
@@ -96,11 +98,11 @@ class Btf:
             raise BtfError("it has no BTF header")
         swapped = data[:2] != native
         start, types_at, types_size, strings_at, strings_size = _words(data[4:24], swapped)
-        if types_size % 4 or start + max(types_at + types_size, strings_at + strings_size) > len(
-            data
-        ):
+        end = start + max(types_at + types_size, strings_at + strings_size)
+        if types_size % 4 or end > len(data):
             raise BtfError("its sections do not fit in it")
-        self._words = _words(memoryview(data)[start + types_at :][:types_size], swapped)
+        self._types = _words(memoryview(data)[start + types_at :][:types_size], swapped).tobytes()
+        self._words = memoryview(self._types).cast("I")
         self._strings = b"\0" + data[start + strings_at : start + strings_at + strings_size]
         self._base = base
         self._tag = number << BLOB_SHIFT
@@ -113,19 +115,23 @@ class Btf:
         offset = self._string_offset(name)
         if offset is None:
             return None
-        needle = array("I", [offset]).tobytes()
-        position = self._name_column.find(needle)
-        while position >= 0:
-            index, misaligned = divmod(position, 4)
-            if not misaligned and self._words[self._starts[index] + 1] >> 24 & 0x1F in kinds:
+        for index in _places_of(offset, self._name_column):
+            if self._kind_at(index) in kinds:
                 return self._unique(self._first_id + index)
-            position = self._name_column.find(needle, position + 1)
         return None
 
     def enum_with(self, enumerator: str) -> int | None:
         offset = self._string_offset(enumerator)
-        index = None if offset is None else self._enum_by_enumerator.get(offset)
-        return None if index is None else self._unique(self._first_id + index)
+        if offset is None:
+            return None
+        # Few are ever asked for, so a search for the name costs less than an index of them all.
+        for word in _places_of(offset, self._types):
+            index = bisect_right(self._starts, word) - 1
+            item = word - self._starts[index] - _HEAD_WORDS
+            kind = self._kind_at(index)
+            if kind in (Kind.ENUM, Kind.ENUM64) and item >= 0 and item % _ITEM_WORDS[kind] == 0:
+                return self._unique(self._first_id + index)
+        return None
 
     def entry(self, type_id: int) -> Entry:
         index = type_id - self._tag - self._first_id
@@ -161,7 +167,7 @@ class Btf:
                 entry.members = [(None, self._unique(type_), 0, 0) for type_ in rest[1::2]]
         return entry
 
-    def _enumerators(self, words: "array[int]", step: int, signed: bool) -> list[tuple[str, int]]:
+    def _enumerators(self, words: Sequence[int], step: int, signed: bool) -> list[tuple[str, int]]:
         bits = 32 * (step - 1)
         enumerators = []
         for at in range(0, len(words), step):
@@ -188,19 +194,8 @@ class Btf:
         words = self._words
         return array("I", [words[start] for start in self._starts]).tobytes()
 
-    @cached_property
-    def _enum_by_enumerator(self) -> dict[int, int]:
-        words, found = self._words, {}
-        steps = {int(kind): _ITEM_WORDS[kind] for kind in (Kind.ENUM, Kind.ENUM64)}
-        enums = [
-            i for i, start in enumerate(self._starts) if words[start + 1] >> 24 & 0x1F in steps
-        ]
-        for index in reversed(enums):
-            first = self._starts[index] + _HEAD_WORDS
-            info = words[first - 2]
-            step = steps[info >> 24 & 0x1F]
-            found.update(dict.fromkeys(words[first : first + step * (info & 0xFFFF) : step], index))
-        return found
+    def _kind_at(self, index: int) -> Kind:
+        return Kind(self._words[self._starts[index] + 1] >> 24 & 0x1F)
 
     def _unique(self, local_id: int) -> int:
         return local_id | self._tag if local_id >= self._first_id else local_id
@@ -222,6 +217,15 @@ class Btf:
                 offset = self._first_string + found
             self._string_offsets[name] = offset
         return self._string_offsets[name]
+
+
+def _places_of(word: int, words: bytes) -> Iterator[int]:
+    """Yield the index of each 32-bit word that has this value."""
+    needle = array("I", [word]).tobytes()
+    position = -1
+    while (position := words.find(needle, position + 1)) >= 0:
+        if position % 4 == 0:
+            yield position // 4
 
 
 def _words(data: bytes | memoryview, swapped: bool) -> "array[int]":

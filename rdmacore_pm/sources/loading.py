@@ -43,6 +43,15 @@ def tables_of(prog: Program) -> "Tables":
     return tables
 
 
+def _create_modules(prog: Program) -> None:
+    """Left to itself, drgn goes ten thousand times round a list that runs in a circle."""
+    seen = set()
+    for module, _ in prog.loaded_modules():
+        if module in seen:
+            return
+        seen.add(module)
+
+
 class Tables:
     """Where one program's symbols and types come from, and what they were found to lack."""
 
@@ -146,7 +155,7 @@ class Tables:
             raise InputError(f"The kernel's own tables are damaged ({error}).") from None
         # A module that stops drgn is a gap, which _check_module_list reports.
         with suppress(FaultError, BadDataError, LookupError, ValueError, TypeError, MemoryError):
-            prog.create_loaded_modules()
+            _create_modules(prog)
         return [module for module in prog.modules() if isinstance(module, RelocatableModule)]
 
     def _forget_misses(self) -> None:

@@ -153,7 +153,7 @@ class Kernel(Memory):
             for seconds, line in self.log
         ]
         with (
-            patch("rdmacore_pm.kernel.identity.get_printk_records", return_value=records),
+            patch("rdmacore_pm.kernel.log._records", return_value=records),
             patch("rdmacore_pm.kernel.slabs.slab_cache_for_each_allocated_object", self._in_slab),
         ):
             source = Source(kind="vmcore", name="constructed", route="dwarf")

@@ -1,20 +1,24 @@
-"""Seeded damage to recorded cores, aimed at the memory that a diagnosis reads.
+"""Seeded damage to a kernel's memory, aimed at what a diagnosis reads.
 
-For a long run: python -m tests.scenarios.damage FIRST_SEED COUNT
+For a long run: python -m tests.scenarios.damage FIRST_SEED COUNT [--lab SERIES]
 """
 
+import argparse
+import multiprocessing
 import random
 import resource
 import signal
+import struct
 import sys
 import time
-from collections import Counter
-from functools import cache
+from collections import Counter, defaultdict
+from functools import lru_cache
+from typing import NamedTuple
 
 from drgn import FaultError
 
 from fixtures.lab.scenario import load_scenarios
-from fixtures.recording import PAGE, open_recorded, recorded
+from fixtures.recording import PAGE, open_lab_dump, open_recorded, recorded
 from rdmacore_pm.analysis import diagnose, snapshot_of
 from rdmacore_pm.model.errors import InputError
 from rdmacore_pm.render.json_report import to_json
@@ -22,58 +26,91 @@ from rdmacore_pm.render.json_report import to_json
 KINDS = ("truncate", "drop pages", "cycle", "wild pointer", "saturate", "break tables")
 WILD = (0xDEAD000000000100, 0x6B6B6B6B6B6B6B6B, 0xFFFF888DEADBEEF0, 0xFFFFFFFFFFFFFFF4, 0x18)
 SATURATED = (0xC0000000).to_bytes(4, "little")
-_SECONDS_ALLOWED = 60
+HUGE = (SATURATED, (0x7FFFFFFF).to_bytes(4, "little"), (3_000_000).to_bytes(4, "little"))
+SECONDS_ALLOWED, MIB_ALLOWED = 10, 256
 
 
-@cache
-def survey(series, name):
-    """Return the reads that the intact core is asked for: those of loading, then of walking."""
-    reads = []
+class Core(NamedTuple):
+    series: str
+    name: str
+    #: A whole dump from the lab's cache. No scan of it is stored, so user memory is read too.
+    whole: bool = False
+
+    def open(self, through):
+        return (open_lab_dump if self.whole else open_recorded)(self.series, self.name, through)
+
+
+class Aim(NamedTuple):
+    """What the intact core is asked for, in a list for each line of code that reads.
+
+    Most reads are of tasks, so aiming by line is what reaches the rare walks.
+    """
+
+    pages: list[list[int]]
+    #: Each pointer's address, and the pointer that led to its object.
+    pointers: list[list[tuple[int, int]]]
+    numbers: list[list[int]]
+    tables: list[tuple[int, int]]
+
+
+@lru_cache(maxsize=4)
+def survey(core):
+    pages, pointers, numbers = (defaultdict(list) for _ in range(3))
+    tables, followed = [], {}
+
+    def note(site, address, data):
+        pages[site].append(address // PAGE)
+        if len(data) > PAGE:
+            tables.append((address, len(data)))
+        elif len(data) == 4:
+            numbers[site].append(address)
+        elif len(data) % 8 == 0:
+            near = (followed.get(line - back) for line in [address >> 6] for back in range(16))
+            origin = next(filter(None, near), address)
+            for index, (word,) in enumerate(struct.iter_unpack("<Q", data)):
+                if word >> 56 == 0xFF:
+                    pointers[site].append((address + 8 * index, origin))
+                    followed[word >> 6] = word
+                elif word or len(data) == 8:
+                    numbers[site].append(address + 8 * index)
 
     def watch(read):
         def watched(address, size, offset, physical):
             data = read(address, size, offset, physical)
-            reads.append((address, size, data if size == 8 else None))
+            inner = sys._getframe(1)
+            note(tuple((f.f_code, f.f_lineno) for f in (inner, inner.f_back)), address, data)
             return data
 
         return watched
 
-    target = open_recorded(series, name, watch)
-    loading = len(reads)
-    snapshot_of(target)
-    return reads[:loading], list(dict.fromkeys(reads[loading:]))
+    snapshot_of(core.open(watch))
+    return Aim(*(list(by_site.values()) for by_site in (pages, pointers, numbers)), tables)
 
 
-def pointers_in(reads):
-    return [address for address, _, data in reads if data and data[7] == 0xFF]
-
-
-def plan(kind, chance, series, name):
+def plan(kind, chance, aim):
     """Return a test for lost pages, and bytes to plant by address."""
-    loading, walking = survey(series, name)
-    # Most reads are of tasks. Half the time, aim at the last ones, which are of the hang itself.
-    aimed = walking[-len(walking) // 3 :] if chance.random() < 0.5 else walking
-    # Without RDMA, little but the log is read after loading.
-    aimed = aimed if pointers_in(aimed) else loading + walking
-    pointers = pointers_in(aimed)
-    pages = sorted({address // PAGE for address, _, _ in aimed})
+
+    def one_of(by_site):
+        return chance.choice(chance.choice(by_site))
+
     if kind == "truncate":
-        end = chance.choice(pages)
+        end = one_of(aim.pages)
         return lambda page: page >= end and page >> 28 == end >> 28, {}
     if kind == "drop pages":
-        return set(chance.sample(pages, chance.choice([1, 1, 3, 20]))).__contains__, {}
+        return {one_of(aim.pages) for _ in range(chance.choice([1, 1, 3, 20]))}.__contains__, {}
     planted = {}
     for _ in range(chance.choice([1, 1, 2, 8])):
         if kind == "cycle":
-            index = chance.randrange(len(pointers))
-            earlier = pointers[max(index - chance.randrange(6), 0)]
-            planted[pointers[index]] = earlier.to_bytes(8, "little")
+            alike = chance.choice(aim.pointers)
+            index = chance.randrange(len(alike))
+            earlier = chance.choice(alike[max(index - chance.choice([0, 0, 1, 5]), 0)])
+            planted[alike[index][0]] = earlier.to_bytes(8, "little")
         elif kind == "wild pointer":
-            planted[chance.choice(pointers)] = chance.choice(WILD).to_bytes(8, "little")
+            planted[one_of(aim.pointers)[0]] = chance.choice(WILD).to_bytes(8, "little")
         elif kind == "saturate":
-            planted[chance.choice([address for address, size, _ in aimed if size == 4])] = SATURATED
+            planted[one_of(aim.numbers)] = chance.choice(HUGE)
         else:
-            address, size, _ = chance.choice([r for r in loading + walking if r[1] > PAGE])
+            address, size = chance.choice(aim.tables)
             planted[address + chance.randrange(size)] = chance.randbytes(chance.choice([1, 4, 512]))
     return lambda page: False, planted
 
@@ -81,9 +118,9 @@ def plan(kind, chance, series, name):
 def damaged(is_lost, planted):
     def wrap(read):
         def spoiled(address, size, offset, physical):
+            data = read(address, size, offset, physical)
             if any(map(is_lost, range(address // PAGE, (address + size - 1) // PAGE + 1))):
                 raise FaultError("lost", address)
-            data = read(address, size, offset, physical)
             for at, junk in planted.items():
                 start = at - address
                 if -len(junk) < start < size:
@@ -97,54 +134,85 @@ def damaged(is_lost, planted):
     return wrap
 
 
-def check(seed, cores=None):
+def check(seed, core):
     """Damage one core and hold the result to the rules. Return how it came out."""
-    chance = random.Random(seed)
-    series, name = chance.choice(cores or recorded())
     kind = KINDS[seed % len(KINDS)]
-    truth = load_scenarios()[name].truth_on(series)
-    case = f"seed {seed}: {kind} in {series} {name}"
+    truth = load_scenarios()[core.name].truth_on(core.series)
     try:
-        target = open_recorded(series, name, damaged(*plan(kind, chance, series, name)))
+        target = core.open(damaged(*plan(kind, random.Random(seed), survey(core))))
     except InputError:
         return "refused"
     target.unrecorded = set()
     report = diagnose(snapshot_of(target))
     to_json(report)
     if truth.verdict != "healthy":
-        assert report.verdict != "healthy", f"{case}: a fault turned healthy"
+        assert report.verdict != "healthy", "a fault turned healthy"
     if kind in ("truncate", "drop pages"):
         leaks = sum(f.root.count for f in report.findings if f.root.kind == "unexplained")
         planted = sum(
             g.unexplained for f in truth.findings if f.root == "unexplained" for g in f.ledgers
         )
-        assert leaks <= planted, f"{case}: unreadable memory became a leak"
-    return (
-        "same verdict"
-        if report.verdict == truth.verdict
-        else f"{truth.verdict} became {report.verdict}"
-    )
+        assert leaks <= planted, "unreadable memory became a leak"
+    if report.verdict == truth.verdict:
+        return "same verdict"
+    return f"{truth.verdict} became {report.verdict}"
 
 
-def _give_up(*_):
-    raise TimeoutError
+def _measure(seed, core, results):
+    """Send the outcome, the seconds of CPU, and the MiB by which the process grew."""
+    signal.alarm(3 * SECONDS_ALLOWED)  # Its default action also ends a loop inside drgn.
+    resource.setrlimit(resource.RLIMIT_DATA, (4 << 30, 4 << 30))
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    try:
+        outcome = check(seed, core)
+    except Exception as error:
+        outcome = f"FAILED with {error!r}"
+    seconds = time.process_time()
+    mib = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) // 1024
+    if seconds > SECONDS_ALLOWED or mib > MIB_ALLOWED:
+        outcome = f"FAILED after {seconds:.0f} s and {mib} MiB"
+    results.send((outcome, seconds, mib))
+
+
+def _in_own_process(seed, core):
+    survey(core)
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    process = context.Process(target=_measure, args=(seed, core, sender))
+    process.start()
+    process.join()
+    return (f"FAILED by signal {-process.exitcode}", 0, 0) if process.exitcode else receiver.recv()
+
+
+def cores_of(lab_series):
+    if not lab_series:
+        return [Core(*pair) for pair in recorded()]
+    scenarios = (s for s in load_scenarios().values() if s.runs_on(lab_series) and not s.slow)
+    return [Core(lab_series, scenario.name, whole=True) for scenario in scenarios]
+
+
+def core_for(seed, cores):
+    return cores[seed // len(KINDS) % len(cores)]
 
 
 def main():
-    first, count = map(int, sys.argv[1:])
-    signal.signal(signal.SIGALRM, _give_up)
-    outcomes, slowest = Counter(), 0
-    for seed in range(first, first + count):
-        started = time.process_time()
-        signal.alarm(_SECONDS_ALLOWED)
-        try:
-            outcomes[check(seed)] += 1
-        except Exception as error:
-            outcomes["FAILED"] += 1
-            print(f"seed {seed}: {error!r}", flush=True)
-        slowest = max(slowest, time.process_time() - started)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
-    print(dict(outcomes), f"slowest {slowest:.1f} s of CPU, peak {peak} MiB")
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("first", type=int)
+    parser.add_argument("count", type=int)
+    parser.add_argument("--lab", metavar="SERIES", help="damage whole dumps, not the recordings")
+    options = parser.parse_args()
+    cores = cores_of(options.lab)
+    seeds = range(options.first, options.first + options.count)
+    outcomes, slowest, largest = Counter(), (0, 0), (0, 0)
+    for core, seed in sorted((core_for(seed, cores), seed) for seed in seeds):
+        outcome, seconds, mib = _in_own_process(seed, core)
+        if outcome.startswith("FAILED"):
+            print(f"seed {seed}, {KINDS[seed % len(KINDS)]} in {core.name}: {outcome}", flush=True)
+            outcome = "FAILED"
+        outcomes[outcome] += 1
+        slowest, largest = max(slowest, (seconds, seed)), max(largest, (mib, seed))
+    print(dict(outcomes))
+    print("slowest {:.1f} s (seed {}), largest {} MiB (seed {})".format(*slowest, *largest))
     return outcomes["FAILED"] > 0
 
 

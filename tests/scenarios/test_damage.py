@@ -8,12 +8,12 @@ from fixtures.recording import PAGE, open_recorded
 from rdmacore_pm.analysis import diagnose, snapshot_of
 from tests.scenarios import damage
 
-CORES = [("6.1", name) for name in ("uverbs-mixed", "cma-forgotten-ids", "cm-stuck-mads")]
+CORES = [damage.Core("6.1", n) for n in ("uverbs-mixed", "cma-forgotten-ids", "cm-stuck-mads")]
 
 
 @pytest.mark.parametrize("seed", range(36))
 def test_seeded_damage(seed):
-    damage.check(seed, CORES)
+    damage.check(seed, damage.core_for(seed, CORES))
 
 
 def intact(name):
