@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -16,6 +16,9 @@ from rdmacore_pm.cli.options import (
 )
 from rdmacore_pm.cli.output import Output, exit_status, progress, tell
 from rdmacore_pm.cli.running import LiveOption, QemuOption, running_kernel
+
+if TYPE_CHECKING:
+    from rdmacore_pm.model.report import Report
 
 SourcesArgument = Annotated[
     list[Path] | None,
@@ -76,11 +79,26 @@ def analyze(
 
 def _analyze_one(source: Path, debuginfo: list[Path], rules: list[Path], to: Output) -> int:
     from rdmacore_pm import analysis
+    from rdmacore_pm.sources.identify import identify
 
-    with progress(f"analysing {source}"):
-        report = analysis.analyze(source, debuginfo=debuginfo, rules=rules, redact=to.redact)
+    if identify(source)[0] in ("dump", "evidence"):
+        report = _analyze_memory(source, debuginfo, rules, to)
+    else:
+        with progress(f"analysing {source}"):
+            report = analysis.analyze(source, rules=rules, redact=to.redact)
     to.write_report(report)
     return exit_status([report])
+
+
+def _analyze_memory(source: Path, debuginfo: list[Path], rules: list[Path], to: Output) -> "Report":
+    from rdmacore_pm import analysis
+    from rdmacore_pm.cli.child import in_child
+    from rdmacore_pm.cli.rehearsal import rehearse
+
+    gather = partial(analysis.gather, debuginfo=debuginfo)
+    with in_child(gather, source) as snapshot, progress(f"analysing {source}"):
+        rehearse(rules, to)
+        return analysis.diagnose(snapshot(), rules, to.redact)
 
 
 def _analyze_many(
