@@ -6,11 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from drgn import Object, Program, offsetof
+from drgn.helpers import ValidationError
 
-from rdmacore_pm.kernel.reading import words
+from rdmacore_pm.kernel.reading import MAX_ITEMS, is_kernel_address, words
 from rdmacore_pm.kernel.threads import Thread, Threads
 from rdmacore_pm.kernel.trail import Trail
 from rdmacore_pm.model.tasks import Process
+
+_AT_ONCE = 1 << 16
+#: A few words that are no pointers are damaged descriptors. More are memory past the table.
+_MOST_STRAYS = 16
 
 
 @dataclass
@@ -53,11 +58,8 @@ class Descriptors:
         for sharers in tables.values():
             what = f"the descriptors of pid {sharers[0].pid}"
             with self._threads.gaps.guard(what, "It may hold a file unseen."):
-                table = sharers[0].task.files.fdt.read_()
-                files = words(self._prog, table.fd.value_(), table.max_fds.value_())
-                for number, file in enumerate(files):
-                    if file:
-                        slots[file].append((sharers, number))
+                for number, file in _open_files(sharers[0].task.files.fdt.read_()):
+                    slots[file].append((sharers, number))
         return slots
 
     @cached_property
@@ -70,6 +72,19 @@ class Descriptors:
 
         self._threads.gaps.each(self._slots, note, "an open file", "Its kind is unknown.")
         return files
+
+
+def _open_files(table: Object) -> list[tuple[int, int]]:
+    """Return the number and the ``struct file *`` of each descriptor of a ``struct fdtable *``."""
+    size, found, strays = table.max_fds.value_(), [], 0
+    for first in range(0, size, _AT_ONCE):
+        files = words(table.prog_, table.fd.value_() + 8 * first, min(size - first, _AT_ONCE))
+        used = [(number, file) for number, file in enumerate(files, first) if file]
+        strays += sum(not is_kernel_address(file) for _, file in used)
+        if strays > _MOST_STRAYS or size > MAX_ITEMS:
+            raise ValidationError("the table is not as long as it claims")
+        found += used
+    return found
 
 
 def processes(table: Threads, threads: list[Thread]) -> list[Process]:

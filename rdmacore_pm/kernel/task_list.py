@@ -4,17 +4,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from drgn import Object, Program, ProgramFlags, container_of
-from drgn.helpers.linux.pid import for_each_task, for_each_task_in_group
+from drgn.helpers.linux.pid import for_each_task, for_each_task_in_group, pid_task
 
 from rdmacore_pm.kernel.gaps import UNREADABLE
-from rdmacore_pm.kernel.reading import once_each
+from rdmacore_pm.kernel.reading import has_member, once_each
+from rdmacore_pm.kernel.xarrays import table
 
 
 def all_tasks(prog: Program) -> Iterator[Object]:
     """Yield each ``struct task_struct *`` that can be reached, and then raise if some cannot."""
     seen: set[int] = set()
     try:
-        for task in once_each(for_each_task(prog)):
+        for task in once_each(_by_pid(prog)):
             seen.add(task.value_())
             yield task
         _confirm_count(prog, len(seen))
@@ -25,6 +26,14 @@ def all_tasks(prog: Program) -> Iterator[Object]:
                 yield task
         # Whatever the damaged route gave may be no task at all, so the count proves nothing now.
         raise
+
+
+def _by_pid(prog: Program) -> Iterator[Object]:
+    namespace = prog["init_pid_ns"]
+    if not has_member(namespace, "idr"):  # A hash table before v4.15.
+        return iter(for_each_task(prog))
+    type_, kind = prog.type("struct pid *"), prog["PIDTYPE_PID"].value_()
+    return filter(None, (pid_task(Object(prog, type_, at), kind) for _, at in table(namespace.idr)))
 
 
 def _confirm_count(prog: Program, found: int) -> None:

@@ -68,7 +68,7 @@ class _Blocked:
         if counted != len(self._found) or time.monotonic() > self._next_search:
             self._next_search = time.monotonic() + _SEARCH_SECONDS
             with suppress(*DAMAGE):  # A node was freed under the walk. The next glance makes up.
-                for pid, at in table(self._prog["init_pid_ns"].idr.idr_rt):
+                for pid, at in table(self._prog["init_pid_ns"].idr):
                     if self._is_blocked(at):
                         self._found[pid] = at
         return list(self._found)

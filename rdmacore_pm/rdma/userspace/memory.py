@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass
 
-from drgn import FaultError, Object, cast
+from drgn import FaultError, Object
 from drgn.helpers.linux.mm import (
     PageUptodate,
     access_remote_vm,
@@ -12,9 +12,9 @@ from drgn.helpers.linux.mm import (
     page_to_phys,
     vma_find,
 )
-from drgn.helpers.linux.xarray import xa_is_value, xa_load
 
 from rdmacore_pm.kernel.reading import member, text
+from rdmacore_pm.kernel.xarrays import load
 
 _VM_EXEC = 0x4
 _MOST_AREAS = 64
@@ -112,16 +112,15 @@ class AddressSpace:
     def read_file(self, code: Code, offset: int, size: int) -> bytes:
         """Read the file from the page cache, which also has what this process never touched."""
         mapping = Object(self._prog, "struct address_space *", code.file)
-        pages = member(mapping, "i_pages", "page_tree").address_of_()
+        pages = member(mapping, "i_pages", "page_tree")
         first, skipped = divmod(offset, self.page_size)
         last = (offset + size - 1) // self.page_size
         data = b"".join(self._cached_page(pages, index) for index in range(first, last + 1))
         return data[skipped : skipped + size]
 
     def _cached_page(self, pages: Object, index: int) -> bytes:
-        entry = xa_load(pages, index)
-        head = cast("struct page *", entry)
-        if not entry or xa_is_value(entry) or not PageUptodate(head):
+        head = Object(self._prog, "struct page *", load(pages, index))
+        if not head or not PageUptodate(head):
             raise FaultError("not in the page cache", index * self.page_size)
         # A large folio has one entry for all its pages.
         page = head + (index - page_index(head).value_())
