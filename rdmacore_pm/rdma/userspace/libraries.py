@@ -12,6 +12,7 @@ from typing import NamedTuple
 from drgn.helpers.common.format import escape_ascii_string
 
 from rdmacore_pm.kernel.gaps import DAMAGE
+from rdmacore_pm.rdma.userspace.memory import MissingPageError
 
 _MAGIC = b"\x7fELF\2\1"  # 64 bits, little-endian
 _PT_LOAD, _PT_DYNAMIC, _PT_GNU_EH_FRAME = 1, 2, 0x6474E550
@@ -37,7 +38,9 @@ class Library:
     """Addresses are as the file was linked. ``read`` takes an offset in the file and a size."""
 
     def __init__(self, read: Callable[[int, int], bytes]) -> None:
-        self._read = read
+        self._read_file = read
+        #: Whether a page was filtered out or not cached, which excuses a table that is missing.
+        self.lacks_pages = False
 
     def address_of(self, offset: int) -> int | None:
         """Return None when the file's headers cannot be read."""
@@ -104,6 +107,13 @@ class Library:
             if section and size and info & 0xF == _STT_FUNC
         ]
         return sorted(functions), names
+
+    def _read(self, offset: int, size: int) -> bytes:
+        try:
+            return self._read_file(offset, size)
+        except MissingPageError:
+            self.lacks_pages = True
+            raise
 
     def _segment(self, kind: int) -> _Segment:
         for segment in self._segments:

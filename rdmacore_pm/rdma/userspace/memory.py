@@ -13,7 +13,7 @@ from drgn.helpers.linux.mm import (
     vma_find,
 )
 
-from rdmacore_pm.kernel.reading import member, text
+from rdmacore_pm.kernel.reading import descend, member, text
 from rdmacore_pm.kernel.xarrays import load
 
 _VM_EXEC = 0x4
@@ -78,12 +78,17 @@ class AddressSpace:
     def _is_mapped(self, address: int) -> bool:
         """Whether a page is in RAM, be it in the dump or not."""
         try:
-            follow_phys(self._mm, address)
+            self._check_in_ram(follow_phys(self._mm, address))
         except FaultError as error:
             if "not mapped" not in error.message:
                 raise
             return False
         return True
+
+    def _check_in_ram(self, physical: Object) -> None:
+        """A page that cannot be read passes for filtered only if it could have existed."""
+        if physical.value_() // self.page_size >= self._prog["max_pfn"].value_():
+            raise ValueError("a user page lies outside RAM")
 
     def code_at(self, address: int) -> Code | None:
         """Return the code that a word points into. Most words are no address at all."""
@@ -98,7 +103,7 @@ class AddressSpace:
         for span, code in self._latest_areas:
             if page in span:
                 return code
-        area = vma_find(self._mm, page)
+        area = descend(vma_find, self._mm, page)
         if not area:
             return None
         span, code = range(area.vm_start.value_(), area.vm_end.value_()), None
@@ -121,7 +126,11 @@ class AddressSpace:
     def _cached_page(self, pages: Object, index: int) -> bytes:
         head = Object(self._prog, "struct page *", load(pages, index))
         if not head or not PageUptodate(head):
-            raise FaultError("not in the page cache", index * self.page_size)
+            raise MissingPageError(filtered=False)
         # A large folio has one entry for all its pages.
-        page = head + (index - page_index(head).value_())
-        return bytes(self._prog.read(page_to_phys(page), self.page_size, True))
+        physical = page_to_phys(head + (index - page_index(head).value_()))
+        try:
+            return bytes(self._prog.read(physical, self.page_size, True))
+        except FaultError:
+            self._check_in_ram(physical)
+            raise MissingPageError(filtered=True) from None

@@ -20,7 +20,7 @@ _LARGEST_FRAME = 4096
 
 
 class UnreadableLibraryError(Exception):
-    """A thread may be inside an RDMA library, whose symbols cannot be read."""
+    """A thread may be inside an RDMA library, whose pages are not there to be read."""
 
 
 class Sighting(Record, kw_only=True):
@@ -70,8 +70,9 @@ class Recogniser:
         inner, caller = _leave_c_library(frames)
         if caller and not caller.file.startswith(_RDMA_LIBRARIES):
             return None  # What pointed into an RDMA library was stale, or no return address.
-        if not all(self._unwinder.library(code).has_symbols for code in suspects):
-            raise UnreadableLibraryError(suspects[0].name)
+        for code in suspects:
+            if not (library := self._unwinder.library(code)).has_symbols:
+                raise (UnreadableLibraryError if library.lacks_pages else ValueError)(code.name)
         if caller is None:
             return self._from_leftovers(sleep, held, returns)
         return self._from_frames(sleep, held, inner, [caller, *frames])

@@ -2,7 +2,7 @@
 
 import struct
 
-from drgn import Architecture, FaultError, Platform
+from drgn import Architecture, Platform
 
 from rdmacore_pm.rdma.userspace.memory import Code, MissingPageError
 from rdmacore_pm.rdma.userspace.recognition import Recogniser
@@ -96,5 +96,5 @@ class Process:
 
     def read_file(self, code, offset, size):
         if offset + size > END or offset in self.uncached:
-            raise FaultError("not in the page cache", offset % END)
+            raise MissingPageError(filtered=False)
         return bytes(self.files[code.name][offset : offset + size])

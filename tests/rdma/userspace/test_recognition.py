@@ -157,6 +157,6 @@ def test_damaged_libraries_never_name_another_call(process, seed):
     for file in process.files.values():
         for offset in chance.sample([n for n, byte in enumerate(file) if byte], 2):
             file[offset + chance.randrange(4)] = chance.randrange(256)
-    with suppress(UnreadableLibraryError, FaultError):
+    with suppress(UnreadableLibraryError, FaultError, ValueError):
         seen = on_id(process, WAIT, "rdma_destroy_id")
         assert seen is None or seen.call == "rdma_destroy_id"
