@@ -201,6 +201,7 @@ class Assembler:
         unplaced = trace and trace.ip_address is None and not trace.frames
         if trace and unplaced and trace.reason == "oops" and match["address"]:
             trace.ip_address = int(match["address"], 16)
+            trace.on_arm64 = match[0].startswith("pc :")
 
     def _remark(self, match: re.Match[str]) -> None:
         self._label = ("remark", self._base + match.end("addresses"))

@@ -12,8 +12,9 @@ from rdmacore_pm.model.roles import module_role
 from rdmacore_pm.model.tasks import Task, rdma_site
 
 _KINDS: dict[str, FaultKind] = {"oops": "oops", "warn": "warn", "lockdep": "lockdep"}
-#: Where x86-64 loads modules.
-_MODULE_AREA = range(0xFFFF_FFFF_A000_0000, 0xFFFF_FFFF_FF00_0000)
+_X86_MODULES = range(0xFFFF_FFFF_A000_0000, 0xFFFF_FFFF_FF00_0000)
+#: With KASLR, arm64 loads modules anywhere in its vmalloc area.
+_ARM64_VMALLOC = range(0xFFFF_8000_0000_0000, 0xFFFF_FC00_0000_0000)
 
 
 def kernel_faults(transcript: Transcript) -> list[Fault]:
@@ -100,7 +101,12 @@ def _code(stack: Stack) -> Code | None:
         return None
     # The kernel names every address that is in a live module.
     unloaded = trace.last_unloaded
-    gone = address in _MODULE_AREA and bool(stack.site or (unloaded and module_role(unloaded)))
+    if trace.on_arm64:
+        # Data there is mapped, so a jump into it is no paging request.
+        was_code = address in _ARM64_VMALLOC and "paging request" in (trace.message or "")
+    else:
+        was_code = address in _X86_MODULES
+    gone = was_code and bool(stack.site or (unloaded and module_role(unloaded)))
     return Code(address=kernel_address(address), dangling=gone)
 
 

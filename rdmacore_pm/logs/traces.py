@@ -37,6 +37,8 @@ class Trace:
     #: Where the instruction pointer and the link register were.
     ip: Frame | None = None
     ip_address: int | None = None
+    #: Whether that address came with arm64's name for the register.
+    on_arm64: bool = False
     caller: Frame | None = None
     frames: list[Frame] = field(default_factory=list)
     #: Frames of the report's other stacks: lockdep's chains, or where KASAN saw the free.

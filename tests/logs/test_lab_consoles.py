@@ -36,3 +36,14 @@ def test_a_stuck_connect_holds_its_req_and_rej():
 def test_a_busy_kernel_is_neither_accused_nor_called_healthy():
     report = analyze(console("healthy-busy"))
     assert (report.verdict, report.findings) == ("incomplete", [])
+
+
+def test_arm64_calls_the_handler_of_a_module_that_was_unloaded():
+    (finding,) = analyze(console("dangling-handler-crash-arm64")).findings
+    assert (finding.root.kind, finding.fault.last_unloaded) == ("dangling_code", "lab_consumer")
+
+
+def test_a_jump_into_data_on_arm64_is_not_into_unloaded_code(read):
+    text = console("dangling-handler-crash-arm64").read_text()
+    (fault,) = read(text.replace("paging request", "execute from non-executable memory")).faults
+    assert not fault.code.dangling

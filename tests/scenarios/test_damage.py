@@ -6,6 +6,7 @@ from drgn.helpers.linux.pid import find_task
 
 from fixtures.recording import PAGE, open_recorded
 from rdmacore_pm.analysis import diagnose, snapshot_of
+from rdmacore_pm.sources.programs import EXCLUDED_PAGE, faulting
 from tests.scenarios import damage
 
 CORES = [damage.Core("6.1", n) for n in ("uverbs-mixed", "cma-forgotten-ids", "cm-stuck-mads")]
@@ -84,3 +85,59 @@ def test_mads_that_lost_symbols_hide_are_no_leak():
     report = report_with("cm-stuck-mads", lost=[names // PAGE + 1])
     assert report.verdict == "hang"
     assert "unexplained" not in [finding.root.kind for finding in report.findings]
+
+
+def word(value):
+    return value.to_bytes(8, "little")
+
+
+def gaps_of(report):
+    return {gap.what: gap.reason for gap in report.gaps if gap.matters}
+
+
+def test_a_pid_table_that_is_its_own_first_child_loses_no_holder():
+    prog, _ = intact("uverbs-descriptor")
+    head = prog["init_pid_ns"].idr.idr_rt.xa_head.value_()
+    slots = head - 2 + offsetof(prog.type("struct xa_node"), "slots")
+    report = report_with("uverbs-descriptor", {slots: word(head)})
+    assert report.findings[0].root.names[0].startswith("fd-holder")
+    assert "XArray" in gaps_of(report)["the list of tasks"]
+
+
+def test_a_module_list_in_a_circle_is_walked_once():
+    prog, _ = intact("cma-leak")
+    link = prog.module("ib_core").object.list.address_
+    reads = []
+
+    def counted(read):
+        spoiled = damage.damaged(lambda page: False, {link: word(link)})(read)
+        return lambda address, *rest: reads.append(address) or spoiled(address, *rest)
+
+    report = diagnose(snapshot_of(open_recorded("6.1", "cma-leak", counted)))
+    assert "the list of modules" in gaps_of(report)
+    assert reads.count(link) < 20
+
+
+@pytest.mark.parametrize("member", ["count_bits", "head_id", "tail_id"])
+def test_a_log_whose_bounds_are_damaged_is_a_gap(member):
+    prog, _ = intact("cma-forgotten-id")
+    bound = prog["prb"].desc_ring.member_(member).address_
+    report = report_with("cma-forgotten-id", {bound: damage.SATURATED})
+    assert report.findings[0].root.module == "lab_consumer"
+    assert "its " in gaps_of(report)["the kernel's log"]
+
+
+def test_a_descriptor_table_that_claims_millions_is_a_gap():
+    prog, _ = intact("uverbs-descriptor")
+    size = find_task(prog, 1).files.fdt.max_fds.address_
+    report = report_with("uverbs-descriptor", {size: (3_000_000).to_bytes(4, "little")})
+    assert report.findings[0].root.names[0].startswith("fd-holder")
+    assert list(gaps_of(report)) == ["the descriptors of pid 1"]
+
+
+def test_kernel_pages_that_the_filter_dropped_are_blamed_on_it_first():
+    target = open_recorded("6.1", "cma-leak")
+    target.prog.add_memory_segment(
+        target.prog.symbol("devices").address, 16, faulting(EXCLUDED_PAGE)
+    )
+    assert "use a newer makedumpfile" in snapshot_of(target).gaps[0].consequence

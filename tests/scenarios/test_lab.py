@@ -72,6 +72,19 @@ def test_each_fallback_index_finds_the_ids_that_it_covers(series):
     assert len(among_holders(cma_indexes.of_processes(survey))) == 0
 
 
+@pytest.mark.parametrize("series", [series for series in KERNELS if "arm64" not in series])
+def test_a_makedumpfile_that_is_older_than_the_kernel_is_named_if_it_did_harm(series):
+    scenario = load_scenarios()["kdump"]
+    dump = dump_for(scenario, series).with_name("vmcore.old-makedumpfile")
+    report = diagnose(snapshot_of(open_target(dump, [debuginfo_dir(series)])), redact=False)
+    if series in ("5.10", "6.1"):  # Version 1.7.2 knows these.
+        assert [finding.root.module for finding in report.findings] == ["lab_consumer"]
+        assert not any(gap.matters for gap in report.gaps)
+    else:
+        assert report.verdict in ("hang", "incomplete")
+        assert "use a newer makedumpfile" in report.gaps[0].consequence
+
+
 def assert_proofs_reproduce(report, prog):
     prompt = {"prog": prog, **vars(drgn)}
     exec("from drgn.helpers.linux import *", prompt)

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from drgn import FaultError
+from drgn import FaultError, Object
 
 from fixtures.lab import kdump
 from fixtures.lab.dumps import debuginfo_dir
@@ -135,6 +135,19 @@ def test_the_arguments_and_environment_are_out_of_reach(vmcore):
     for address in (start - 4, int(mm.env_start), int(mm.env_end) - 1):
         with pytest.raises(FaultError, match="never read"):
             memory.read(address, 8)
+
+
+def test_a_tree_of_mappings_that_is_its_own_child_is_a_gap(series, vmcore):
+    prog = open_target(vmcore).prog
+    mm = Survey(prog).threads.where(lambda t: t.comm in STUCK)[0].task.mm
+    root = mm.mm_mt.ma_root.value_()
+    node = Object(prog, "struct maple_node *", root & ~0xFF)
+    slots = node.ma64.slot
+    looped = root.to_bytes(8, "little") * len(slots)
+    prog.add_memory_segment(slots.address_, len(looped), lambda _, n, at, __: looped[at : at + n])
+    _, (gap,) = look(prog)
+    assert gap.matters
+    assert "kernel memory that describes them" in gap.reason
 
 
 @pytest.mark.parametrize(

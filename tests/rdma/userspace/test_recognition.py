@@ -151,6 +151,12 @@ def test_a_library_without_symbols_is_not_taken_for_innocent(process, uncached):
         on_id(process, WAIT, "rdma_destroy_id")
 
 
+def test_a_library_that_is_all_there_and_no_elf_file_is_damaged(process):
+    process.files["librdmacm.so.1.3"][0] = 0
+    with pytest.raises(ValueError, match="librdmacm"):
+        on_id(process, WAIT, "rdma_destroy_id")
+
+
 @pytest.mark.parametrize("seed", range(60))
 def test_damaged_libraries_never_name_another_call(process, seed):
     chance = random.Random(seed)
