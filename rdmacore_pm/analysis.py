@@ -1,7 +1,7 @@
 """The whole pipeline: source, snapshot, report.
 
-drgn and the rule engine are imported where they are used, since a log or a saved report needs
-only some of them.
+Each stage is imported where it is used: a log needs no drgn, and the process that reads a dump
+needs no rules.
 """
 
 import os
@@ -12,10 +12,8 @@ from typing import TYPE_CHECKING
 from rdmacore_pm.logs.reader import NotALogError, read_log, read_records
 from rdmacore_pm.model.errors import InputError
 from rdmacore_pm.model.inventory import ALL_KINDS, Inventory, InventoryKind
-from rdmacore_pm.model.redact import redact as mask
 from rdmacore_pm.model.report import Report
 from rdmacore_pm.model.snapshot import Snapshot, Source
-from rdmacore_pm.render.json_report import load_report, report_from_text
 from rdmacore_pm.sources.identify import identify
 
 if TYPE_CHECKING:
@@ -34,6 +32,9 @@ def analyze(
     redact: bool = True,
 ) -> Report:
     """Diagnose a dump, an evidence core, a log or a saved report. Raises InputError."""
+    from rdmacore_pm.model.redact import redact as mask
+    from rdmacore_pm.render.json_report import load_report, report_from_text
+
     kind, path = identify(Path(source))
     try:
         if kind != "report":
@@ -56,6 +57,7 @@ def gather(source: StrPath, debuginfo: Sequence[StrPath] = ()) -> Snapshot:
 def diagnose(snapshot: Snapshot, rule_dirs: Sequence[StrPath] = (), redact: bool = True) -> Report:
     from rdmacore_pm.classify.rulefile import site_rules
     from rdmacore_pm.classify.verdict import classify
+    from rdmacore_pm.model.redact import redact as mask
 
     report = classify(mask(snapshot) if redact else snapshot, site_rules(map(Path, rule_dirs)))
     report.redacted = redact

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 from drgn import Object, Program, offsetof
 from drgn.helpers import ValidationError
+from msgspec import Struct
 
 from rdmacore_pm.kernel.reading import MAX_ITEMS, is_kernel_address, words
 from rdmacore_pm.kernel.threads import Thread, Threads
@@ -18,8 +18,7 @@ _AT_ONCE = 1 << 16
 _MOST_STRAYS = 16
 
 
-@dataclass
-class Slot:
+class Slot(Struct):
     """One descriptor, which is one reference."""
 
     #: Every thread that shares the table.

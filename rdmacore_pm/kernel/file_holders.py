@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 from drgn import Object, Program, cast
 from drgn.helpers.linux.rbtree import rbtree_inorder_for_each_entry
+from msgspec import Struct
 
 from rdmacore_pm.kernel.descriptors import Descriptors
 from rdmacore_pm.kernel.reading import counter, entries, has_member, once_each, words
@@ -22,8 +22,7 @@ _SCM_MAX_FD = 253
 _FILE_FLAG_BITS = 7
 
 
-@dataclass
-class Hold:
+class Hold(Struct):
     """One reference to a file."""
 
     file: Object
@@ -32,7 +31,7 @@ class Hold:
     threads: list[Thread]
     detail: str
     #: To the file.
-    trail: Trail | None = field(repr=False)
+    trail: Trail | None
     evidence: Evidence = "pointer"
 
 

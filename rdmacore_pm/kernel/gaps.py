@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import TypeVar
 
 from drgn import BadDataError, FaultError, ObjectAbsentError, OutOfBoundsError, UnsupportedOperation
 from drgn.helpers import ValidationError
+from msgspec import Struct
 
 from rdmacore_pm.model.snapshot import Gap
 
@@ -30,8 +30,7 @@ UNREADABLE = (*DAMAGE, *UNKNOWN_LAYOUT, UnsupportedOperation, RecursionError)
 _MOST_ALIKE = 5
 
 
-@dataclass
-class Attempt:
+class Attempt(Struct):
     succeeded: bool = False
 
 

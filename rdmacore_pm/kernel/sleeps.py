@@ -5,11 +5,11 @@ ring that is no task's entry lies inside the object.
 """
 
 import re
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from drgn import Object, Program, offsetof
 from drgn.helpers import ValidationError
+from msgspec import Struct
 
 from rdmacore_pm.kernel.gaps import holds
 from rdmacore_pm.kernel.reading import MAX_ITEMS, container, has_member, is_kernel_address
@@ -38,8 +38,7 @@ class _Layout(NamedTuple):
     head: int
 
 
-@dataclass
-class Sleep:
+class Sleep(Struct):
     primitive: Primitive
     #: A pointer to the struct that ``primitive`` names.
     on: Object

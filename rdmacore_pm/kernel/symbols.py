@@ -1,9 +1,9 @@
 """File-local variables, and what an address is called. The same with DWARF and with BTF."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 
 from drgn import MainModule, Object, Program, Symbol, SymbolKind
+from msgspec import Struct
 
 from rdmacore_pm.kernel.reading import is_kernel_address
 from rdmacore_pm.model.base import kernel_address
@@ -13,8 +13,7 @@ from rdmacore_pm.model.roles import plain_name
 BUILT_IN = "vmlinux"
 
 
-@dataclass(frozen=True)
-class Variable:
+class Variable(Struct, frozen=True):
     """A global whose name may repeat. It lives in the same module as the function ``beside``."""
 
     name: str

@@ -1,12 +1,12 @@
 """Who runs a work item, what it is queued behind, and what a flush waits for."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 from drgn import Object, Program, cast, container_of
 from drgn.helpers.linux.kthread import kthread_data
 from drgn.helpers.linux.list import list_empty
+from msgspec import Struct
 
 from rdmacore_pm.kernel.gaps import holds
 from rdmacore_pm.kernel.reading import entries, has_member, text
@@ -18,8 +18,7 @@ from rdmacore_pm.model.ledger import Blocker
 _MOST_AHEAD = 4
 
 
-@dataclass
-class Worker:
+class Worker(Struct):
     """A worker in the middle of a work item. The item itself may have been freed by now."""
 
     thread: Thread

@@ -1,8 +1,9 @@
 """One stack, with what the lines around it say: the unit between tokens and facts."""
 
 import re
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct
 
 from rdmacore_pm.model.roles import plain_name, role_of
 from rdmacore_pm.model.tasks import Frame, Role
@@ -20,8 +21,7 @@ _SOURCE_ROLES: dict[Role, str] = {
 }
 
 
-@dataclass
-class Trace:
+class Trace(Struct):
     boot: int
     #: The kernel's clock at its first line.
     uptime: float | None = None
@@ -40,9 +40,9 @@ class Trace:
     #: Whether that address came with arm64's name for the register.
     on_arm64: bool = False
     caller: Frame | None = None
-    frames: list[Frame] = field(default_factory=list)
+    frames: list[Frame] = []
     #: Frames of the report's other stacks: lockdep's chains, or where KASAN saw the free.
-    related: list[Frame] = field(default_factory=list)
+    related: list[Frame] = []
     #: The index of the first frame that an interrupt merely interrupted.
     interrupted_at: int | None = None
     in_interrupt: bool = False
@@ -51,7 +51,7 @@ class Trace:
     #: From /proc/PID/stack or crash's bt, which show tasks that may be perfectly well.
     listed: bool = False
     last_unloaded: str | None = None
-    excerpt: list[str] = field(default_factory=list)
+    excerpt: list[str] = []
     repeats: int = 1
     #: Where it ends in the whole text.
     end: int = 0

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection, Hashable, Iterable
-from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple, TypeVar, cast
+
+from msgspec import Struct
 
 from rdmacore_pm.logs.assembler import TRACE_KINDS, Assembler
 from rdmacore_pm.logs.barenames import with_bare_frames
@@ -48,8 +49,7 @@ class HeldLock(NamedTuple):
     taken_in: str
 
 
-@dataclass
-class Line:
+class Line(Struct):
     """A message that stands alone, by the parts that its phrase names."""
 
     text: str
@@ -58,8 +58,7 @@ class Line:
     repeats: int = 1
 
 
-@dataclass
-class UserStack:
+class UserStack(Struct):
     frames: list[Frame]
     #: The line that reports a fatal signal, for the thread that took it.
     signal: str | None
@@ -67,8 +66,7 @@ class UserStack:
     repeats: int = 1
 
 
-@dataclass
-class Boot:
+class Boot(Struct):
     host: str | None = None
     release: str | None = None
     taint: str | None = None
@@ -78,9 +76,9 @@ class Boot:
     announced: bool = False
     used: bool = False
     #: By pid, in the order in which they were taken.
-    locks: dict[int, list[HeldLock]] = field(default_factory=dict)
+    locks: dict[int, list[HeldLock]] = {}
     #: The kernel's own guess at who holds the lock that a pid waits for.
-    lock_owners: dict[int, tuple[int, str]] = field(default_factory=dict)
+    lock_owners: dict[int, tuple[int, str]] = {}
 
 
 class Transcript:

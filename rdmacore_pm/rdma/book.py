@@ -1,9 +1,9 @@
 """Filling in a ledger, and declaring a type that has one."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 
 from drgn import Object
+from msgspec import Struct
 
 from rdmacore_pm.kernel.reading import counter
 from rdmacore_pm.kernel.stacks import mention
@@ -19,8 +19,7 @@ from rdmacore_pm.rdma.survey import Survey
 _LARGEST_COUNT = 1 << 29
 
 
-@dataclass(frozen=True)
-class Counted:
+class Counted(Struct, frozen=True):
     """A struct whose teardown sleeps on a completion until its count reaches zero."""
 
     tag: str

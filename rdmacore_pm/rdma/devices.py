@@ -1,11 +1,11 @@
 """The devices and the clients that ib_core knows, and which client has which device."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 
 from drgn import Object, Program
 from drgn.helpers.linux.locking import mutex_owner
+from msgspec import Struct
 
 from rdmacore_pm.kernel.gaps import Gaps
 from rdmacore_pm.kernel.reading import counter, entries, has_member, text
@@ -27,8 +27,7 @@ _DEVICE_LIST = Variable("device_list", "struct list_head", _FILE, beside="ib_reg
 _REGISTERED_MARK = 1
 
 
-@dataclass
-class Attachment:
+class Attachment(Struct):
     """A client's slot in a device."""
 
     client: Object
@@ -39,8 +38,7 @@ class Attachment:
     trail: Trail
 
 
-@dataclass
-class IbDevice:
+class IbDevice(Struct, dict=True):
     #: ``struct ib_device *``
     device: Object
     name: str
@@ -50,7 +48,7 @@ class IbDevice:
     attachments: list[Attachment]
     #: Before v5.1, where only its stack shows these: the remover, and the clients that it is past.
     remover: Thread | None = None
-    done: list[str] = field(default_factory=list)
+    done: list[str] = []
 
     @property
     def address(self) -> int:

@@ -1,9 +1,9 @@
 """The MADs that are being sent: what each is, where it stands, and what it depends on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from drgn import Object, cast, container_of
+from msgspec import Struct
 
 from rdmacore_pm.kernel.reading import entries, enum_name, has_member, member
 from rdmacore_pm.kernel.symbols import Variable, addresses_of
@@ -43,8 +43,7 @@ _AGENT_LISTS: dict[str, MadPlace] = {
 }
 
 
-@dataclass
-class Send:
+class Send(Struct):
     #: ``struct ib_mad_send_wr_private *``
     request: Object
     place: MadPlace

@@ -1,10 +1,10 @@
 """Finding who has a uverbs device open, and in which way."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
 from functools import partial
 
 from drgn import Object, cast
+from msgspec import Struct
 
 from rdmacore_pm.kernel import file_calls, file_holders
 from rdmacore_pm.kernel.descriptors import processes
@@ -42,29 +42,27 @@ _EVENT_LAYOUTS: dict[FileRole, list[tuple[str, str]]] = {
 _EVENT_READS = ("ib_uverbs_event_read", "ib_uverbs_async_event_read", "ib_uverbs_comp_event_read")
 
 
-@dataclass
-class OpenFile:
+class OpenFile(Struct):
     """A ``struct file *`` that leads to an ``ib_uverbs_file``."""
 
     file: Object
     role: FileRole
     #: From the file to its ``ib_uverbs_file``.
     onward: Callable[[Trail], Trail]
-    holds: list[Hold] = field(default_factory=list)
+    holds: list[Hold] = []
 
     @property
     def trail(self) -> Trail | None:
         return next((hold.trail for hold in self.holds if hold.trail), None)
 
 
-@dataclass
-class Context:
+class Context(Struct):
     """A ``struct ib_uverbs_file *``: one open of the node."""
 
     context: Object
     #: Set if it is on ``uverbs_file_list``, which it leaves when its command file is released.
     listed_at: Trail | None
-    files: dict[int, OpenFile] = field(default_factory=dict)
+    files: dict[int, OpenFile] = {}
 
     @property
     def trail(self) -> Trail | None:

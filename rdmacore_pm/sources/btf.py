@@ -97,12 +97,12 @@ class Btf:
         if len(data) < 24 or data[:2] not in (native, native[::-1]):
             raise BtfError("it has no BTF header")
         swapped = data[:2] != native
-        start, types_at, types_size, strings_at, strings_size = _words(data[4:24], swapped)
+        start, types_at, types_size, strings_at, strings_size = _words(_native(data[4:24], swapped))
         end = start + max(types_at + types_size, strings_at + strings_size)
         if types_size % 4 or end > len(data):
             raise BtfError("its sections do not fit in it")
-        self._types = _words(memoryview(data)[start + types_at :][:types_size], swapped).tobytes()
-        self._words = memoryview(self._types).cast("I")
+        self._types = _native(data[start + types_at : start + types_at + types_size], swapped)
+        self._words = _words(self._types)
         self._strings = b"\0" + data[start + strings_at : start + strings_at + strings_size]
         self._base = base
         self._tag = number << BLOB_SHIFT
@@ -178,12 +178,12 @@ class Btf:
         return enumerators
 
     @cached_property
-    def _starts(self) -> "array[int]":
+    def _starts(self) -> list[int]:
         """The word at which each type starts."""
-        words, lengths, starts = self._words, _Lengths(), array("I")
-        append, position, last = starts.append, 0, len(words) - _HEAD_WORDS
+        words, lengths, starts = self._words, _Lengths(), []
+        position, last = 0, len(words) - _HEAD_WORDS
         while position <= last:
-            append(position)
+            starts.append(position)
             position += lengths[words[position + 1]]
         if position != len(words):
             raise BtfError("its last type is cut short")
@@ -228,9 +228,13 @@ def _places_of(word: int, words: bytes) -> Iterator[int]:
             yield position // 4
 
 
-def _words(data: bytes | memoryview, swapped: bool) -> "array[int]":
-    words = array("I")
-    words.frombytes(data)
-    if swapped:
-        words.byteswap()
-    return words
+def _native(data: bytes, swapped: bool) -> bytes:
+    if not swapped:
+        return data
+    words = array("I", data)
+    words.byteswap()
+    return words.tobytes()
+
+
+def _words(data: bytes) -> Sequence[int]:
+    return memoryview(data).cast("I")

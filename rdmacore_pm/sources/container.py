@@ -7,8 +7,9 @@ import io
 import struct
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from typing import BinaryIO, NamedTuple
+
+from msgspec import Struct
 
 ELF_MAGIC = b"\x7fELF"
 KDUMP_MAGIC = b"KDUMP   "
@@ -44,10 +45,9 @@ class Segment(NamedTuple):
     size: int
 
 
-@dataclass
-class Container:
+class Container(Struct):
     is_core: bool = True
-    notes: list[Note] = field(default_factory=list)
+    notes: list[Note] = []
     has_vmcoreinfo: bool = False
     #: As ``uname -m`` gives it. Only a kdump file has it.
     machine: str | None = None
@@ -58,7 +58,7 @@ class Container:
     missing_from: int | None = None
     flattened: bool = False
     #: Of a plain ELF file: memory that it lists but does not hold.
-    excluded: list[Segment] = field(default_factory=list)
+    excluded: list[Segment] = []
 
 
 def read_container(file: BinaryIO, *, thorough: bool = True) -> Container:

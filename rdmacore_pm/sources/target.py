@@ -1,8 +1,7 @@
 """An opened kernel, whatever it came from."""
 
-from dataclasses import dataclass, field
-
 from drgn import Program
+from msgspec import Struct
 
 from rdmacore_pm.model.snapshot import Gap, Snapshot, Source
 from rdmacore_pm.sources.container import Note
@@ -17,19 +16,18 @@ _FILTERED = Gap.of(
 )
 
 
-@dataclass
-class Target:
+class Target(Struct):
     #: It has been through ``load_types``, unless ``replayed`` is False from the start.
     prog: Program
     source: Source
     #: Known on opening, such as a truncated dump.
-    gaps: list[Gap] = field(default_factory=list)
+    gaps: list[Gap] = []
     #: Of an evidence core: what the release that wrote it found.
     stored: Snapshot | None = None
     #: The dump's saved registers, for an evidence core to keep.
-    notes: list[Note] = field(default_factory=list)
+    notes: list[Note] = []
     #: Of an evidence core: what has been asked of it that it does not hold.
-    unrecorded: set[str] = field(default_factory=set)
+    unrecorded: set[str] = set()
     #: Of a recording: the target that it reads through.
     underlying: "Target | None" = None
 

@@ -1,7 +1,6 @@
 """A process's memory, and the files that it has mapped. For scans only."""
 
 from collections import deque
-from dataclasses import dataclass
 
 from drgn import FaultError, Object
 from drgn.helpers.linux.mm import (
@@ -12,6 +11,7 @@ from drgn.helpers.linux.mm import (
     page_to_phys,
     vma_find,
 )
+from msgspec import Struct
 
 from rdmacore_pm.kernel.reading import descend, member, text
 from rdmacore_pm.kernel.xarrays import load
@@ -28,8 +28,7 @@ class MissingPageError(ValueError):
         self.filtered = filtered
 
 
-@dataclass(frozen=True)
-class Code:
+class Code(Struct, frozen=True):
     """An executable mapping of a file."""
 
     start: int

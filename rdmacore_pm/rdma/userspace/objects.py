@@ -6,11 +6,11 @@ one until its pointers have led to an RDMA descriptor of the process.
 
 import struct
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
 from drgn import FaultError
+from msgspec import Struct
 
 from rdmacore_pm.rdma.userspace.memory import AddressSpace, MissingPageError
 from rdmacore_pm.rdma.userspace.registers import Abi
@@ -27,8 +27,7 @@ class Offsets(NamedTuple):
     mutex: int | None
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(Struct, frozen=True):
     type: str
     acknowledged_by: str
     node: DeviceNode

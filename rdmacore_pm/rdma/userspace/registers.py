@@ -1,8 +1,7 @@
 """The user registers of a thread that sleeps in futex(2). For scans only."""
 
-from dataclasses import dataclass
-
 from drgn import Architecture, Object, Program, offsetof, sizeof
+from msgspec import Struct
 
 from rdmacore_pm.kernel.stacks import stack_bounds
 
@@ -11,8 +10,7 @@ _WAIT, _WAIT_BITSET = 0, 9
 _COMMAND_BITS = 0x7F
 
 
-@dataclass(frozen=True)
-class Abi:
+class Abi(Struct, frozen=True):
     """What differs between architectures. A register is an index into ``struct pt_regs``."""
 
     elf_machine: int
@@ -60,8 +58,7 @@ ABIS = {
 }
 
 
-@dataclass(frozen=True)
-class FutexSleep:
+class FutexSleep(Struct, frozen=True):
     futex: int
     sp: int
     pc: int

@@ -1,7 +1,8 @@
 """The threads that may be waiting in an RDMA library, told without reading user memory."""
 
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct
 
 from rdmacore_pm.kernel.symbols import addresses_of
 from rdmacore_pm.rdma.survey import Survey
@@ -16,13 +17,12 @@ _OPERATIONS: dict[DeviceNode, tuple[str, ...]] = {
 }
 
 
-@dataclass
-class Suspects:
+class Suspects(Struct):
     """Sleeping threads that share a table of descriptors."""
 
     #: The address of each ``struct task_struct``.
     tasks: list[int]
-    nodes: dict[int, DeviceNode] = field(default_factory=dict)
+    nodes: dict[int, DeviceNode] = {}
 
 
 def find_suspects(survey: Survey) -> list[Suspects]:

@@ -4,11 +4,11 @@ import os
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
 from drgn import FaultError, Object, Program
+from msgspec import Struct
 
 from rdmacore_pm.rdma.userspace.libraries import Library
 from rdmacore_pm.rdma.userspace.memory import AddressSpace, Code, MissingPageError
@@ -17,8 +17,7 @@ from rdmacore_pm.rdma.userspace.registers import Abi, FutexSleep
 _MOST_FRAMES = 32
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(Struct, frozen=True):
     """Where in a mapped file a frame is."""
 
     file: str
