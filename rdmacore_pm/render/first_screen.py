@@ -136,8 +136,7 @@ def _holders(finding: Finding, holders: Holders, limits: Limits) -> list[Block]:
     blocks = holders.table(limits)
     if finding.root.kind == "unknown" and not blocks:
         return [Paragraph(line("unknown: the source does not show them."))]
-    at_fault = {id(held) for held in holders.at_fault}
-    if others := [held.holder for held in holders.all if id(held) not in at_fault]:
+    if others := [held.holder for held in holders.others]:
         text = f"Other holders: {tally(others)}, of {listing(map(name_of, others))}."
         blocks.append(Paragraph(line(text)))
     return [*blocks, *remainders(finding.ledgers, limits)]

@@ -63,6 +63,7 @@ class Holders:
     def __init__(self, finding: Finding) -> None:
         self._tasks = {wait.task.key: wait.task for wait in finding.waits}
         self._chain = set(finding.chain)
+        self._awaited = {wait.ledger for wait in finding.waits if wait.task.key in self._chain}
         self.ledgers = {ledger.key: ledger for ledger in finding.ledgers}
         self._parents = {
             holder.ledger: (ledger, holder)
@@ -95,11 +96,20 @@ class Holders:
     @property
     def at_fault(self) -> list[Held]:
         """The root's holders, and those through which the chain passes."""
-        return [held for held in self.all if held.accused] + [
-            held
-            for held in self.all
-            if not held.accused and any(edge.task in self._chain for edge in held.holder.blockers)
-        ]
+        accused = [held for held in self.all if held.accused]
+        return accused + [held for held in self._beside_root if self._leads_on(held)]
+
+    @property
+    def others(self) -> list[Held]:
+        return [held for held in self._beside_root if not self._leads_on(held)]
+
+    @property
+    def _beside_root(self) -> list[Held]:
+        """Those that hold only what a victim waits for are a consequence, and are left out."""
+        return [held for held in self.all if not held.accused and held.top in self._awaited]
+
+    def _leads_on(self, held: Held) -> bool:
+        return any(edge.task in self._chain for edge in held.holder.blockers)
 
     def table(self, limits: Limits) -> list[Block]:
         groups = group_holders(self.at_fault)

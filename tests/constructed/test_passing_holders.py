@@ -206,3 +206,46 @@ def test_a_file_is_in_flight_on_a_socket_that_is_itself_in_flight(kernel, device
 
     finding = finding_of(kernel, "processes-hold-uverbs")
     assert ledgers(finding)[-1] == ("file", 1, [("socket", "receiver", 1)])
+
+
+def test_a_configfs_call_holds_the_cma_device(kernel, device):
+    cma = kernel.data(device, "cma")
+    kernel.add(cma.refcount)
+    kernel.await_count(device, "cma")
+    kernel.task("mkdir", "msleep make_cma_dev", mentions=[cma], seconds=2)
+    kernel.task("other", "msleep make_cma_dev", seconds=2)
+
+    finding = finding_of(kernel, "holder-asleep")
+    assert ledgers(finding) == [("cma_device", 1, [("task", "mkdir", 1)])]
+    assert finding.confidence != "proven"
+
+
+def test_a_netlink_reader_holds_a_resource(kernel, device):
+    domain = kernel.new("ib_pd", device=device)
+    kernel.set(domain.res, type="RDMA_RESTRACK_PD", kref=1)
+    kernel.task(
+        "rdma",
+        "msleep nldev_res_get_pd_dumpit rdma_nl_rcv",
+        mentions=[domain.res.address_of_()],
+        seconds=2,
+    )
+    kernel.task("destroyer", "ib_dealloc_pd_user", on=domain.res.comp)
+
+    finding = finding_of(kernel, "holder-asleep")
+    assert ledgers(finding) == [("rdma_restrack_entry", 1, [("task", "rdma", 1)])]
+
+
+def test_a_removal_holds_the_id_that_it_is_about_to_tell(kernel, device):
+    cm_id = kernel.cm_id(device, "handler[acme]", "DESTROYING")
+    kernel.task("rmmod", "msleep cma_remove_one", mentions=[cm_id], seconds=2)
+    kernel.task("destroyer", "_destroy_id", on=cm_id.comp)
+
+    finding = finding_of(kernel, "holder-asleep")
+    assert ledgers(finding) == [("rdma_id_private", 1, [("task", "rmmod", 1)])]
+
+
+def test_a_remover_that_sleeps_outside_any_client_is_named(kernel, device):
+    remover = kernel.task("rmmod", "msleep ib_cache_cleanup_one __ib_unregister_device")
+    kernel.set(device.unregistration_lock, owner=remover)
+
+    assert finding_of(kernel, "removal-asleep").site == "ib_cache_cleanup_one"

@@ -7,6 +7,7 @@ import pytest
 from fixtures.lab.scenario import load_scenarios
 from fixtures.recording import open_recorded, recorded, recorded_facts
 from rdmacore_pm.analysis import diagnose, snapshot_of
+from rdmacore_pm.render.holders import Holders
 from tests.scenarios.truth import assert_true_to
 
 
@@ -132,3 +133,9 @@ def test_signature_is_the_bug_and_not_the_boot():
     same = [("cma-forgotten-id", "6.1"), ("cma-forgotten-id", "6.12"), ("many-victims", "6.1")]
     assert len({finding_of(*case).signature for case in same}) == 1
     assert finding_of("cma-leak").signature != finding_of("cma-forgotten-id").signature
+
+
+def test_the_first_screen_leaves_out_what_only_a_victim_waits_for():
+    holders = Holders(finding_of("netdev-removal"))
+    assert "port" in [held.holder.kind for held in holders.all]
+    assert [held.holder.name for held in (*holders.at_fault, *holders.others)] == ["fd-holder"]
