@@ -340,5 +340,6 @@ _HANDLERS: dict[str, Callable[[Assembler, re.Match[str]], None]] = {
     "task": Assembler._task,
     "unloaded": Assembler._unloaded,
     "warn": Assembler._warn,
+    "workqueue": Assembler._workqueue,
 }
 TRACE_KINDS = frozenset(_HANDLERS)

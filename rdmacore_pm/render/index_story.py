@@ -33,7 +33,7 @@ def tell_index(index: Index, limits: Limits) -> Document:
         f"{len(alike):,} {_verdict(alike[0])}" for alike in grouped(index.sources, _verdict)
     )
     blocks: list[Block] = [Paragraph(line(f"By verdict: {listing(verdicts, 6)}."))]
-    if rows := [_group_row(group, entries) for group in index.groups[: limits.listed]]:
+    if rows := [_group_row(group) for group in index.groups[: limits.listed]]:
         blocks.append(Table(["Count", "Finding", "Signature", "Sources"], rows, True, "index"))
     blocks += left_out(index.groups, limits.listed, "findings")
     examples = [_example(group, entries, limits) for group in index.groups[: limits.chapters]]
@@ -45,7 +45,7 @@ def tell_index(index: Index, limits: Limits) -> Document:
     )
 
 
-def _group_row(group: Group, entries: dict[int, Entry]) -> list[Cell]:
+def _group_row(group: Group) -> list[Cell]:
     return [
         cell(strong(count(len(group.sources), "source"))),
         cell(prose(group.summary)),

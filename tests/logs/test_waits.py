@@ -140,3 +140,21 @@ def test_a_teardown_is_joined_to_what_holds_it_up(waiter, holder, hung, read):
     snapshot = read(hung(8, *waiter) + hung(7, *holder))
     assert edges(snapshot) == {8: [7], 7: []}
     assert [finding.chain for finding in diagnose(snapshot).findings] == [[8, 7]]
+
+
+def worker_log(hung, work, *frames):
+    heading, rest = hung(9, *frames, "process_one_work").split("\n", 1)
+    return f"{heading}\n[  100.000000] Workqueue: {work}\n{rest}"
+
+
+def test_a_worker_is_named_with_its_queue(read, hung):
+    (wait,) = read(
+        worker_log(hung, "rdma_cm cma_work_handler [rdma_cm]", "_destroy_id [rdma_cm]")
+    ).waits
+    assert (wait.site, wait.task.workqueue) == ("_destroy_id", "rdma_cm")
+
+
+def test_the_work_function_is_the_site_where_a_tail_call_left_no_frame(read, hung, sites):
+    ours = worker_log(hung, "ib-unreg-wq ib_unregister_work [ib_core]", "msleep")
+    assert sites(read(ours)) == [("sleep", "ib_unregister_work")]
+    assert sites(read(worker_log(hung, "events linkwatch_event", "msleep"))) == []

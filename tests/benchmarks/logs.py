@@ -1,4 +1,4 @@
-"""Time ``rdmacore-pm analyze`` on large logs: python tests/logs/benchmark.py [MEGABYTES]."""
+"""Time ``rdmacore-pm analyze`` on large logs: python -m tests.benchmarks.logs [MEGABYTES]."""
 
 import json
 import os
@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-SAMPLES = Path(__file__).with_name("samples")
+SAMPLES = Path(__file__).parent.parent / "logs" / "samples"
 BLOCK_BYTES = 10_000_000
 TRACE = (SAMPLES / "journal-firmware-wait.log").read_text()
 
