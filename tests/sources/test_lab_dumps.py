@@ -28,7 +28,7 @@ from rdmacore_pm.sources.target import Target
 pytestmark = pytest.mark.lab
 
 SERIES = "6.1"
-FORMATS = ["vmcore", "vmcore.zlib", "vmcore.elf", "vmcore.flat", "vmcore.flat-elf"]
+FORMATS = ["vmcore", "vmcore.zlib", "vmcore.zstd", "vmcore.elf", "vmcore.flat", "vmcore.flat-elf"]
 KDUMP_HOLDERS = {"fd-holder", "map-holder", "socket-holder"}
 MAX_EVIDENCE_SIZE = 3_000_000
 PAGE = 4096
