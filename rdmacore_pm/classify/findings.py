@@ -115,7 +115,8 @@ def _may_be_passing(incident: Incident) -> bool:
     """Test for a dump that may have caught a sound teardown in the very wait of a stuck one."""
     if incident.source not in ("vmcore", "evidence") or incident.root.kind not in _PASSING_ROOTS:
         return False
-    slept = [wait.task.asleep_seconds for wait in incident.waits if wait.stuck]
+    tasks = [wait.task for wait in incident.waits if wait.stuck]
+    slept = [0 if task.state == "R" else task.asleep_seconds for task in tasks]
     logged = {"destroy_timeout", "netdev_wait", "hung_task"}.intersection(incident.event_kinds)
     return not logged and all(s is not None and s < _INSTANT_SECONDS for s in slept)
 

@@ -10,10 +10,11 @@ from rdmacore_pm.kernel.descriptors import Descriptors
 from rdmacore_pm.kernel.file_holders import Hold, file_count
 from rdmacore_pm.kernel.gaps import DAMAGE
 from rdmacore_pm.kernel.reading import counter, once_each
-from rdmacore_pm.kernel.stacks import Hit, pointers_on_stack, stack_bounds
+from rdmacore_pm.kernel.stacks import Hit, pointers_on_stack
 from rdmacore_pm.kernel.symbols import addresses_of
 from rdmacore_pm.kernel.threads import Thread, Threads
 from rdmacore_pm.kernel.trail import Trail
+from rdmacore_pm.kernel.unwinding import stack_bounds
 from rdmacore_pm.model.base import Evidence
 
 POLLS = ("do_sys_poll", "do_select", "core_sys_select")

@@ -14,8 +14,9 @@ from msgspec import Struct
 from rdmacore_pm.kernel.gaps import holds
 from rdmacore_pm.kernel.reading import MAX_ITEMS, container, has_member, is_kernel_address
 from rdmacore_pm.kernel.scans import scan
-from rdmacore_pm.kernel.stacks import live_words, pointers_on_stack, stack_bounds
+from rdmacore_pm.kernel.stacks import live_words, pointers_on_stack
 from rdmacore_pm.kernel.threads import Thread, Threads
+from rdmacore_pm.kernel.unwinding import stack_bounds
 from rdmacore_pm.model.name_table import NameTable
 
 Primitive = Literal["completion", "mutex", "rw_semaphore", "wait_queue_head"]
@@ -132,13 +133,18 @@ class Sleeps:
 
 
 def _primitive_and_caller(functions: list[str]) -> tuple[Primitive | None, str]:
+    """A task that has yet to leave its CPU is in whatever the sleep calls, so skip that."""
     found = None
-    for function in functions:
-        primitive = _PRIMITIVES.get(function)
-        if primitive is None and not _SCHEDULER.fullmatch(function):
+    first = next((i for i, name in enumerate(functions) if _is_part_of_a_sleep(name)), 0)
+    for function in functions[first:]:
+        if not _is_part_of_a_sleep(function):
             return found, function
-        found = found or primitive
+        found = found or _PRIMITIVES.get(function)
     return found, "?"
+
+
+def _is_part_of_a_sleep(function: str) -> bool:
+    return bool(_PRIMITIVES.get(function) or _SCHEDULER.fullmatch(function))
 
 
 def _layout(prog: Program, primitive: Primitive) -> _Layout:

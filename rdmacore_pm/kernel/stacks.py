@@ -12,25 +12,14 @@ from drgn.helpers.linux.sched import task_on_cpu
 from rdmacore_pm.kernel.gaps import holds
 from rdmacore_pm.kernel.reading import has_member, is_kernel_address, words
 from rdmacore_pm.kernel.scans import scan
-from rdmacore_pm.kernel.threads import LARGEST_STACK, Thread
+from rdmacore_pm.kernel.threads import Thread
 from rdmacore_pm.kernel.trail import Trail
+from rdmacore_pm.kernel.unwinding import stack_bounds, trace_of
 
 
 class Hit(NamedTuple):
     value: int
     trail: Trail
-
-
-def stack_bounds(task: Object) -> tuple[int, int]:
-    """Return the lowest address of a ``struct task_struct *``'s stack, and the one past its top."""
-    prog, base = task.prog_, task.stack.value_()
-    if "rdmacore_pm.stack_size" not in prog.cache:
-        # THREAD_SIZE is a macro, but the first task's stack has a symbol at each end.
-        start = prog.symbols("__start_init_stack") or prog.symbols("__start_init_task")
-        end = prog.symbols("__end_init_stack") or prog.symbols("__end_init_task")
-        size = end[0].address - start[0].address if start and end else 16 * 1024
-        prog.cache["rdmacore_pm.stack_size"] = size if 0 < size <= LARGEST_STACK else 16 * 1024
-    return base, base + prog.cache["rdmacore_pm.stack_size"]
 
 
 def live_words(prog: Program, task_address: int) -> list[tuple[int, int]]:
@@ -58,7 +47,7 @@ def live_words(prog: Program, task_address: int) -> list[tuple[int, int]]:
 def _running_state(task: Object, base: int, top: int) -> tuple[list[tuple[int, int]], int]:
     """What ``thread`` saved is stale. The trace may begin on the stack of an interrupt."""
     try:
-        frames = [frame for frame in task.prog_.stack_trace(task) if not frame.is_inline]
+        frames = [frame for frame in trace_of(task) if not frame.is_inline]
     except UnsupportedOperation:  # The kernel is running too, so there is nothing steady to read.
         return [], top - 8
     own = next((frame for frame in frames if base <= frame.sp < top), None)

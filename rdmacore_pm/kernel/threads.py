@@ -12,6 +12,7 @@ from rdmacore_pm.kernel.gaps import Gaps
 from rdmacore_pm.kernel.reading import is_kernel_address, member, text
 from rdmacore_pm.kernel.symbols import BUILT_IN, module_at, symbol_at
 from rdmacore_pm.kernel.task_list import all_tasks
+from rdmacore_pm.kernel.unwinding import trace_of
 from rdmacore_pm.model.roles import plain_name
 from rdmacore_pm.model.tasks import Frame, Process, Role, Task, rdma_site
 
@@ -19,7 +20,6 @@ PF_WQ_WORKER = 0x20
 PF_KTHREAD = 0x200000
 #: TASK_WAKEKILL, which moved up one bit in v4.14. A sleeping task has the other bit clear.
 _TASK_WAKEKILL = 0x180
-LARGEST_STACK = 64 * 1024
 _STATES_END = 1 << 20
 _MAX_FRAMES = 128
 
@@ -92,7 +92,7 @@ class Thread:
         matters = self.state == "D"
         with self._threads.gaps.guard(what, "What it waits for is unknown.", matters=matters):
             try:
-                trace = self.task.prog_.stack_trace(self.task)
+                trace = trace_of(self.task)
             except UnsupportedOperation:  # It is on a CPU of a running kernel.
                 return frames
             for frame in trace:
@@ -104,11 +104,6 @@ class Thread:
             # A blocked task is at least in the scheduler, in its caller and in an entry point.
             if matters and sum(frame.function != "?" for frame in frames) < 3:
                 raise ValueError("it cannot be unwound")
-            # If its on_cpu is damaged, drgn unwinds whatever else that CPU was running.
-            if matters and not any("schedule" in frame.function for frame in frames):
-                base = self.task.stack.value_()
-                if not any(0 <= frame.sp - base < LARGEST_STACK for frame in trace):
-                    raise ValueError("the registers that were saved for it are another task's")
         return frames
 
     @cached_property

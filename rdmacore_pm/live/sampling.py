@@ -28,6 +28,7 @@ PAUSE_SECONDS = 0.05
 ROUNDS = 5
 #: A poller may be awake at the moment when it is looked for.
 _GLANCES = 3
+_POLLED = {"destroy_timeout": "cm_id_private", "netdev_wait": "net_device"}
 #: A walk of these may never get through on a large, busy machine. No hang is looked for in them.
 RESTLESS_LISTS = ("armed timers", "queued work")
 _STANDSTILL = Gap.of(
@@ -72,6 +73,9 @@ class Sampler:
         samples: list[Sample] = []
         while len(samples) < ROUNDS:
             samples.append(self._round(since))
+            if len(samples) < _GLANCES and _may_miss_poller(samples[-1].snapshot):
+                time.sleep(PAUSE_SECONDS)
+                continue
             if not _unread(samples[-1].snapshot):
                 return samples[-1]
             lasting = set.intersection(*(_unread(sample.snapshot) for sample in samples))
@@ -167,6 +171,12 @@ def steady_inventory(kernel: RunningKernel, kinds: Collection[InventoryKind]) ->
 
 def _unread(record: Snapshot | Inventory) -> set[str]:
     return {gap.what for gap in record.gaps if gap.matters}
+
+
+def _may_miss_poller(snapshot: Snapshot) -> bool:
+    """Test for a poller that the log tells of, and that may have been on a CPU during the look."""
+    logged = {_POLLED.get(event.kind) for event in snapshot.timeline} - {None}
+    return bool(logged - {wait.target.type for wait in snapshot.waits if wait.target})
 
 
 def _excuse_gaps(snapshot: Snapshot) -> Snapshot:

@@ -2,28 +2,56 @@
 
 from collections.abc import Iterator
 
-from drgn import Object, container_of
+from drgn import Object, Program, container_of
 
 from rdmacore_pm.kernel.gaps import holds
-from rdmacore_pm.kernel.reading import counter, enum_name
-from rdmacore_pm.kernel.stacks import mention
+from rdmacore_pm.kernel.reading import counter, enum_name, is_sound_list
+from rdmacore_pm.kernel.stacks import mention, pointers_on_stack
 from rdmacore_pm.kernel.threads import Thread
 from rdmacore_pm.kernel.trail import Trail
 from rdmacore_pm.kernel.workqueues import Worker
 from rdmacore_pm.model.base import Evidence, Prose
 from rdmacore_pm.model.ledger import Holder, Ledger
+from rdmacore_pm.model.waits import Wait
 from rdmacore_pm.rdma import mad_sends
-from rdmacore_pm.rdma.book import Book, Counted
-from rdmacore_pm.rdma.cm_ids import describe
+from rdmacore_pm.rdma.book import Book, Counted, counted_wait
+from rdmacore_pm.rdma.cm_ids import connected_ids, describe
 from rdmacore_pm.rdma.survey import Survey
 
 _REQUESTS = ("cm_req_handler", "cm_sidr_req_handler")
+_SITES = ("cm_destroy_id", "ib_destroy_cm_id")
 
 
 def _recognise(survey: Survey, cm_id: Object, waiter: Thread) -> bool:
     sleep = survey.sleeps.of(waiter)
-    is_direct = sleep is not None and sleep.caller in ("cm_destroy_id", "ib_destroy_cm_id")
+    is_direct = sleep is not None and sleep.caller in _SITES
     return is_direct and enum_name(cm_id.id.state, "IB_CM_").isupper()
+
+
+def as_awake_wait(survey: Survey, thread: Thread, wait: Wait) -> bool:
+    """Recognise a destroy between two sleeps. It wakes to complain, on 7.3 at every tick."""
+    if not thread.inside(*_SITES):
+        return False
+    for hit in pointers_on_stack(thread, "ib_cm ids that are still held", _is_held_and_idle):
+        # A destroy takes its id out of the table just before it waits.
+        if all(listed.value_() != hit.value for listed, _ in connected_ids(survey)):
+            cm_id = Object(survey.prog, "struct cm_id_private *", hit.value)
+            counted_wait(wait, _account(survey, cm_id, thread))
+            wait.evidence = "stack"
+            return True
+    return False
+
+
+def _is_held_and_idle(prog: Program, address: int) -> bool:
+    cm_id = Object(prog, "struct cm_id_private *", address)
+    node = cm_id.service_node
+    return bool(
+        node.member_("__rb_parent_color").value_() == node.address_  # RB_CLEAR_NODE
+        and is_sound_list(cm_id.work_list)
+        and enum_name(cm_id.id.state, "IB_CM_") == "IDLE"
+        and counter(cm_id.refcount) > 0
+        and not cm_id.comp.done
+    )
 
 
 def _account(survey: Survey, cm_id: Object, waiter: Thread) -> Ledger:
@@ -121,6 +149,4 @@ def _callback(
     )
 
 
-CM_ID = Counted(
-    "cm_id_private", None, "comp", ("cm_destroy_id", "ib_destroy_cm_id"), _recognise, _account
-)
+CM_ID = Counted("cm_id_private", None, "comp", _SITES, _recognise, _account)

@@ -5,11 +5,10 @@ from collections import defaultdict
 from rdmacore_pm.model.graphs import edges_of, levels, linked_with
 from rdmacore_pm.model.ledger import PROCESS_KINDS, Blocker
 from rdmacore_pm.model.waits import Wait
-from rdmacore_pm.rdma.netdev import awake_waiters
 from rdmacore_pm.rdma.removal import remover_of
 from rdmacore_pm.rdma.survey import Survey
 from rdmacore_pm.rdma.userspace import find_unacked_waits
-from rdmacore_pm.rdma.waits import wait_of
+from rdmacore_pm.rdma.waits import awake_waiters, wait_of
 
 
 def follow_waits(survey: Survey) -> dict[int, Wait]:

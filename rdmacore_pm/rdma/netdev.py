@@ -10,10 +10,11 @@ from drgn.helpers.linux.percpu import per_cpu_ptr
 
 from rdmacore_pm.kernel.gaps import holds
 from rdmacore_pm.kernel.reading import MAX_ITEMS, counter, has_member, is_poison, text, words
-from rdmacore_pm.kernel.stacks import mention, pointers_on_stack, stack_bounds
+from rdmacore_pm.kernel.stacks import mention, pointers_on_stack
 from rdmacore_pm.kernel.symbols import Variable, addresses_of
 from rdmacore_pm.kernel.threads import Thread
 from rdmacore_pm.kernel.trail import Trail
+from rdmacore_pm.kernel.unwinding import stack_bounds
 from rdmacore_pm.model.base import Prose
 from rdmacore_pm.model.ledger import Blocker, Holder
 from rdmacore_pm.model.waits import Wait
@@ -23,7 +24,7 @@ from rdmacore_pm.rdma.devices import IbDevice
 from rdmacore_pm.rdma.removal import remover_of
 from rdmacore_pm.rdma.survey import Survey
 
-_WAITING = ("netdev_wait_allrefs_any", "netdev_wait_allrefs", "netdev_run_todo")
+SITES = ("netdev_wait_allrefs_any", "netdev_wait_allrefs", "netdev_run_todo")
 _UNREGISTERED = 3  # NETREG_UNREGISTERED, whose enum has no name in older kernels.
 _GID_QUEUE = Variable(
     "gid_cache_wq",
@@ -33,15 +34,10 @@ _GID_QUEUE = Variable(
 )
 
 
-def awake_waiters(survey: Survey) -> list[Thread]:
-    """Return the tasks that poll for a netdev, and were caught between two sleeps."""
-    return survey.threads.inside(_WAITING, "R")
-
-
 def as_netdev_wait(survey: Survey, thread: Thread, wait: Wait) -> bool:
     # Each turn of the wait has an RCU barrier and a nap, and runs in between.
     in_turn = thread.state == "R" or thread.inside("msleep", "rcu_barrier")
-    if not (in_turn and thread.inside(*_WAITING)):
+    if not (in_turn and thread.inside(*SITES)):
         return False
     held = []
     with survey.gaps.guard("RDMA's references to netdevs", "One may be what a task waits for."):

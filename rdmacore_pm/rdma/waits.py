@@ -79,13 +79,18 @@ def wait_of(survey: Survey, thread: Thread, removing: str | None = None) -> Wait
     if wait.kind == "dead":
         oopses = (fault.task for fault in survey.faults if fault.kind == "oops" and fault.task)
         task.frames = next((died.frames for died in oopses if died.pid == thread.pid), [])
-    for recognise in {"sleep": _KINDS, "running": (netdev.as_netdev_wait,)}.get(wait.kind, ()):
+    for recognise in {"sleep": _KINDS, "running": _POLLING_KINDS}.get(wait.kind, ()):
         with survey.gaps.guard(f"the wait of pid {thread.pid}", "It was not followed."):
             if recognise(survey, thread, wait):
                 break
     if not thread.exited and thread.state != "R":
         wait.stuck = wait.stuck or _is_overdue(thread, wait, removing is not None)
     return wait
+
+
+def awake_waiters(survey: Survey) -> list[Thread]:
+    """Return the tasks that may be polling, and caught between two sleeps."""
+    return survey.threads.inside((*netdev.SITES, *cm.CM_ID.sites), "R")
 
 
 def _is_overdue(thread: Thread, wait: Wait, is_remover: bool) -> bool:
@@ -172,3 +177,4 @@ _KINDS: tuple[Callable[[Survey, Thread, Wait], bool], ...] = (
     iwcm.as_reply_wait,
     _as_named_completion,
 )
+_POLLING_KINDS = (netdev.as_netdev_wait, cm.as_awake_wait)

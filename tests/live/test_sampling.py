@@ -8,6 +8,7 @@ from fixtures.recording import open_recorded, recorded_facts
 from rdmacore_pm.analysis import diagnose
 from rdmacore_pm.live.marks import mark_tasks
 from rdmacore_pm.live.sampling import PATIENCE_SECONDS, RESTLESS_LISTS, ROUNDS, Sampler
+from rdmacore_pm.model.faults import LogEvent
 from rdmacore_pm.model.snapshot import Gap
 from rdmacore_pm.rdma import dangling
 from rdmacore_pm.rdma.survey import Survey
@@ -144,3 +145,11 @@ def test_pollers_are_marked_by_their_object(series, scenario, serials):
     prog = open_recorded(series, scenario).prog
     marks = mark_tasks(prog, [t.pid for t in Survey(prog).threads.blocked], only_rdma=True)
     assert sorted(found.serial[0].split()[0] for found in marks) == serials
+
+
+def test_a_poller_that_was_on_a_cpu_during_the_first_look_is_looked_for_again():
+    unseen = look_at("cm-stuck-mads")
+    unseen.waits, unseen.ledgers = [], []
+    unseen.timeline = [LogEvent(kind="destroy_timeout", text="cm_id=1 timed out")]
+    assert report(chain([unseen], always("cm-stuck-mads"))).verdict == "hang"
+    assert report(repeat(unseen)).verdict == "healthy"

@@ -58,11 +58,18 @@ def test_a_lost_pid_table_loses_no_holder():
     assert "the list of tasks" in [gap.what for gap in report.gaps]
 
 
-@pytest.mark.parametrize("member", ["on_cpu", "__state"])
-def test_a_damaged_waiter_is_not_taken_for_an_innocent_task(member):
+def test_a_waiter_that_has_not_quite_left_its_cpu_is_unwound_from_its_own_stack():
+    prog, snapshot = intact("cma-forgotten-id")
+    waiter = find_task(prog, snapshot.waits[0].task.pid)
+    report = report_with("cma-forgotten-id", {waiter.on_cpu.address_: b"\1"})
+    assert report.findings[0].waits[0].task.functions == snapshot.waits[0].task.functions
+    assert report.findings[0].root.module == "lab_consumer"
+
+
+def test_a_damaged_waiter_is_not_taken_for_an_innocent_task():
     prog, snapshot = intact("restrack-leak")
     waiter = find_task(prog, snapshot.waits[0].task.pid)
-    report = report_with("restrack-leak", {waiter.member_(member).address_: damage.SATURATED})
+    report = report_with("restrack-leak", {waiter.member_("__state").address_: damage.SATURATED})
     assert report.verdict == "incomplete"
 
 

@@ -134,3 +134,17 @@ def test_what_will_block_next_when_uverbs_goes_before_cma(tmp_path):
     (step,) = finding.removal.upcoming
     assert (step.client, [holder.name for holder in step.holders]) == ("cma", ["lab_consumer"])
     assert finding.reboot_needed is None
+
+
+@pytest.mark.skipif("7.3" not in KERNELS, reason="older kernels wake only every ten seconds")
+def test_a_destroy_that_wakes_at_every_tick_is_found_at_any_instant(tmp_path):
+    """About one dump in thirty catches it awake, or on its way to sleep."""
+    scenario = load_scenarios()["cm-callback-running"]
+    with Guest("7.3") as guest:
+        guest.run(f"{scenario.script}\nawait waits_at cm_destroy_id")
+        guest.run("for i in 1 2 3; do (while :; do :; done) >/dev/null 2>&1 & done")
+        for _ in range(60):
+            guest.dump(tmp_path / "vmcore")
+            report = diagnose(snapshot_of(open_target(tmp_path / "vmcore")), redact=False)
+            assert_true_to(report, scenario.truth_on("7.3"), {})
+    (tmp_path / "vmcore").unlink()
