@@ -29,6 +29,26 @@ def as_drain(survey: Survey, thread: Thread, wait: Wait) -> bool:
     sleep = survey.sleeps.of(thread)
     if not sleep or sleep.primitive != "completion" or _WAITS.get(sleep.caller) != "drain":
         return False
+    _describe_drain(survey, thread, wait)
+    return True
+
+
+def as_awake_drain(survey: Survey, thread: Thread, wait: Wait) -> bool:
+    """Recognise a drain that polls for itself, between two of its sleeps."""
+    if not may_poll_a_drain(thread):
+        return False
+    _describe_drain(survey, thread, wait)
+    if not wait.stuck:  # Any other drain is awake because it is over.
+        wait.kind, wait.target, wait.blockers = "running", None, []
+    return wait.stuck
+
+
+def may_poll_a_drain(thread: Thread) -> bool:
+    in_turn = thread.inside("schedule_timeout", "ib_process_cq_direct", "__ib_process_cq")
+    return in_turn and "drain" in map(_WAITS.get, thread.functions)
+
+
+def _describe_drain(survey: Survey, thread: Thread, wait: Wait) -> None:
     devices = survey.devices.by_address
 
     def is_queue_pair(prog: Program, address: int) -> bool:
@@ -51,7 +71,6 @@ def as_drain(survey: Survey, thread: Thread, wait: Wait) -> bool:
             fields=[Field(name="poll_ctx", value=Prose(polling))],
         )
         wait.blockers = pollers_of(survey, cq)
-    return True
 
 
 def as_command(survey: Survey, thread: Thread, wait: Wait) -> bool:

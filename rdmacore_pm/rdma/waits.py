@@ -90,7 +90,10 @@ def wait_of(survey: Survey, thread: Thread, removing: str | None = None) -> Wait
 
 def awake_waiters(survey: Survey) -> list[Thread]:
     """Return the tasks that may be polling, and caught between two sleeps."""
-    return survey.threads.inside((*netdev.SITES, *cm.CM_ID.sites), "R")
+    sites = (*netdev.SITES, *cm.CM_ID.sites)
+    return survey.threads.where(
+        lambda t: t.state == "R" and (t.inside(*sites) or hardware.may_poll_a_drain(t))
+    )
 
 
 def _is_overdue(thread: Thread, wait: Wait, is_remover: bool) -> bool:
@@ -177,4 +180,4 @@ _KINDS: tuple[Callable[[Survey, Thread, Wait], bool], ...] = (
     iwcm.as_reply_wait,
     _as_named_completion,
 )
-_POLLING_KINDS = (netdev.as_netdev_wait, cm.as_awake_wait)
+_POLLING_KINDS = (netdev.as_netdev_wait, cm.as_awake_wait, hardware.as_awake_drain)

@@ -83,13 +83,16 @@ def test_an_ethernet_command_is_not_rdmas(kernel):
     assert_healthy(kernel)
 
 
-def drain(kernel, polling, seconds):
+def drain(kernel, polling, seconds, awake_in=None):
     device, _ = adapter(kernel, "mlx5_0", failed=True)
     sends, receives = kernel.new("ib_cq"), kernel.new("ib_cq", poll_ctx=polling)
     qp = kernel.new("ib_qp", device=device, qp_num=74, send_cq=sends, recv_cq=receives)
     stack = "handle_drain_completion mlx5_ib_drain_rq ib_drain_qp nvme_rdma_stop_queue[nvme_rdma]"
     mentions = [kernel.set(qp, real_qp=qp)]
-    kernel.task("nvme", stack, kernel.new("completion"), mentions, seconds=seconds)
+    if awake_in:
+        kernel.task("nvme", f"{awake_in} {stack}", mentions=mentions, state="R")
+    else:
+        kernel.task("nvme", stack, kernel.new("completion"), mentions, seconds=seconds)
 
 
 @pytest.mark.parametrize(("polling", "seconds"), [("IB_POLL_SOFTIRQ", 2), ("IB_POLL_DIRECT", 0.05)])
@@ -103,4 +106,15 @@ def test_mlx5s_own_drain_of_a_dead_queue(kernel, polling, seconds):
 
 def test_a_drain_that_has_just_begun_is_healthy(kernel):
     drain(kernel, "IB_POLL_SOFTIRQ", seconds=0.01)
+    assert_healthy(kernel)
+
+
+@pytest.mark.parametrize("function", ["schedule_timeout", "ib_process_cq_direct"])
+def test_a_drain_that_polls_for_itself_is_found_between_two_sleeps(kernel, function):
+    drain(kernel, "IB_POLL_DIRECT", 0, awake_in=function)
+    assert finding_of(kernel, "drain-never-completes").confidence == "possible"
+
+
+def test_any_other_drain_that_was_woken_is_over(kernel):
+    drain(kernel, "IB_POLL_SOFTIRQ", 0, awake_in="schedule_timeout")
     assert_healthy(kernel)
