@@ -20,6 +20,7 @@ PF_WQ_WORKER = 0x20
 PF_KTHREAD = 0x200000
 #: TASK_WAKEKILL, which moved up one bit in v4.14. A sleeping task has the other bit clear.
 _TASK_WAKEKILL = 0x180
+_LETTERS = frozenset("RDTtXZPIKWx")
 _STATES_END = 1 << 20
 _MAX_FRAMES = 128
 
@@ -53,7 +54,7 @@ class Thread:
             letter = str(task_state_to_char(self.task))
         except Exception as error:  # drgn raises a plain one if the table of letters is damaged.
             raise ValueError(str(error)) if type(error) is Exception else error from None
-        if letter != "S" and not 0 <= self._state_bits < _STATES_END:
+        if letter != "S" and not (letter in _LETTERS and 0 <= self._state_bits < _STATES_END):
             raise ValueError("its state is damaged")
         return letter
 

@@ -139,6 +139,8 @@ def _as_counted(survey: Survey, thread: Thread, wait: Wait) -> bool:
             wait.kind, wait.stuck = "refcount", True  # Even if its ledger cannot be read.
             counted_wait(wait, counted.account(survey, subject, thread))
             return True
+    if any(sleep.caller in counted.sites for counted in COUNTED):
+        raise ValueError(f"what {sleep.caller} waits for is damaged, or of no known type")
     return False
 
 

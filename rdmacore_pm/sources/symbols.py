@@ -108,7 +108,11 @@ class _ModuleTable:
             raise ValueError(f"it claims {last} bytes of names")
         prog, strings = self._module.prog, self._kallsyms.strtab.value_()
         last_name = prog.read_c_string(strings + last, max_size=512)
-        return b"%b%b\0" % (prog.read(strings, last), last_name)
+        names = b"%b%b\0" % (prog.read(strings, last), last_name)
+        # The kernel copies out one name for each symbol. A stray pointer would lose them unseen.
+        if not count <= names.count(0) <= 2 * count:
+            raise ValueError("its names do not match its symbols")
+        return names
 
     @cached_property
     def index(self) -> SymbolIndex:

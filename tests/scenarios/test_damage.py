@@ -148,3 +148,25 @@ def test_kernel_pages_that_the_filter_dropped_are_blamed_on_it_first():
         target.prog.symbol("devices").address, 16, faulting(EXCLUDED_PAGE)
     )
     assert "use a newer makedumpfile" in snapshot_of(target).gaps[0].consequence
+
+
+@pytest.mark.parametrize("member", ["symtab", "strtab"])
+def test_a_module_whose_symbols_lead_elsewhere_is_a_gap(member):
+    prog, _ = intact("dangling-handler")
+    module = prog.module("rdma_cm").object
+    pointer = module.core_kallsyms.member_(member).address_
+    report = report_with("dangling-handler", {pointer: word(module.value_())})
+    assert "symbols of rdma_cm" in gaps_of(report)
+
+
+def test_a_damaged_table_of_state_letters_hides_no_blocked_task():
+    prog, _ = intact("mad-starved-poller")
+    blocked = prog["task_state_array"][2].address_
+    assert report_with("mad-starved-poller", {blocked: word(blocked)}).verdict == "incomplete"
+
+
+def test_a_counted_object_that_is_past_recognising_is_a_gap():
+    prog, snapshot = intact("cm-destroy-in-own-callback")
+    state = address_in(prog, snapshot.ledgers[0], "id.state")
+    report = report_with("cm-destroy-in-own-callback", {state: damage.SATURATED})
+    assert any("cm_destroy_id waits for is damaged" in why for why in gaps_of(report).values())
