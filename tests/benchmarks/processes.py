@@ -7,12 +7,14 @@ A peer's command is run by the shell, with {dump} replaced by the dump's path.
 
 import argparse
 import os
+import re
 import shlex
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 OURS = shlex.quote(str(Path(sys.executable).with_name("rdmacore-pm")))
@@ -33,31 +35,39 @@ EVERY_COMMAND = {
 }
 
 
-def measure(command):
-    """Return the seconds and the peak MiB of one run, which must succeed."""
+def seconds_of(command):
     started = time.perf_counter()
-    with tempfile.TemporaryFile() as errors:
-        process = subprocess.Popen(command, shell=True, stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        if status:
-            errors.seek(0)
-            sys.exit(f"{command} failed: {errors.read()[-400:].decode(errors='replace')}")
-    return seconds, usage.ru_maxrss / 1024
+    done = subprocess.run(command, shell=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    if done.returncode:
+        sys.exit(f"{command} failed: {done.stderr[-400:].decode(errors='replace')}")
+    return time.perf_counter() - started
+
+
+def mib_of(command):
+    """Add up the peak of each process of a run. Pages that they share count for each."""
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    peaks = {}
+    with subprocess.Popen(command, shell=True, start_new_session=True, **quiet) as process:
+        while process.poll() is None:
+            for entry in Path("/proc").glob("[0-9]*"):
+                with suppress(OSError):
+                    if os.getsid(int(entry.name)) == process.pid and (
+                        peak := re.search(r"VmHWM:\s+(\d+)", (entry / "status").read_text())
+                    ):
+                        peaks[entry] = int(peak[1]) / 1024
+    return sum(peaks.values())
 
 
 def compare(commands, runs):
-    results = {name: [] for name in commands}
-    for _ in range(runs + 1):
-        for name, command in commands.items():
-            results[name].append(measure(command))
-    # The first round only warms the page cache.
-    medians = {name: statistics.median(s for s, _ in rows[1:]) for name, rows in results.items()}
-    for name, rows in results.items():
-        peak, ratio = max(mib for _, mib in rows), medians[name] / medians["analyze"]
-        print(
-            f"  {name:28} {medians[name]:6.2f} s {peak:6.0f} MiB {ratio:6.1f} x analyze", flush=True
-        )
+    # Watching the memory slows a run, so that is done in the round that warms the page cache.
+    memory = {name: mib_of(command) for name, command in commands.items()}
+    rounds = [
+        {name: seconds_of(command) for name, command in commands.items()} for _ in range(runs)
+    ]
+    medians = {name: statistics.median(times[name] for times in rounds) for name in commands}
+    for name, seconds in medians.items():
+        ratio = seconds / medians["analyze"]
+        print(f"  {name:28} {seconds:6.2f} s {memory[name]:6.0f} MiB {ratio:6.2f} x analyze")
 
 
 def main():
