@@ -26,6 +26,10 @@ DAMAGE = (
 UNKNOWN_LAYOUT = (LookupError, AttributeError, TypeError, ObjectAbsentError, NotImplementedError)
 UNREADABLE = (*DAMAGE, *UNKNOWN_LAYOUT, UnsupportedOperation, RecursionError)
 
+#: How libkdumpfile words the fault for a page that was filtered out.
+EXCLUDED_PAGE = "Excluded page"
+_EXCLUDED_FROM_FLATTENED_ELF = "Page not found"
+
 #: Past this many, gaps with the same consequence are only counted.
 _MOST_ALIKE = 5
 
@@ -83,6 +87,11 @@ class Gaps:
                 shown.append((f"{len(reasons) - _MOST_ALIKE} more of that kind", "unreadable"))
             gaps += [Gap.of(what, reason, consequence, matters=matters) for what, reason in shown]
         return gaps
+
+
+def was_filtered(fault: str) -> bool:
+    """Tell by a fault's message whether makedumpfile left the page out on purpose."""
+    return EXCLUDED_PAGE in fault or _EXCLUDED_FROM_FLATTENED_ELF in fault
 
 
 def holds(test: Callable[[], object]) -> bool:

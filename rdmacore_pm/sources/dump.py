@@ -6,13 +6,14 @@ from pathlib import Path
 
 from drgn import Architecture, Platform, Program, ProgramFlags
 
+from rdmacore_pm.kernel.gaps import EXCLUDED_PAGE
 from rdmacore_pm.model.base import Prose
 from rdmacore_pm.model.errors import InputError
 from rdmacore_pm.model.snapshot import Gap, Source
 from rdmacore_pm.sources.container import Container
 from rdmacore_pm.sources.dump_files import inspect_dump
 from rdmacore_pm.sources.loading import load_types
-from rdmacore_pm.sources.programs import EXCLUDED_PAGE, faulting, new_program, page_cached
+from rdmacore_pm.sources.programs import faulting, new_program, page_cached
 from rdmacore_pm.sources.target import Target
 
 _ADDRESS_SPACE = 1 << 64

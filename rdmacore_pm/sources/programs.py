@@ -12,9 +12,6 @@ from drgn import FaultError, Platform, Program
 #: Address, size, offset in the segment, and whether the address is physical.
 Reader = Callable[[int, int, int, bool], bytes]
 
-#: How libkdumpfile words the fault for a page that was filtered out.
-EXCLUDED_PAGE = "Excluded page"
-
 _PAGE = 4096
 _CACHED_PAGES = 4096
 

@@ -3,10 +3,10 @@
 from drgn import Program
 from msgspec import Struct
 
+from rdmacore_pm.kernel.gaps import was_filtered
 from rdmacore_pm.model.snapshot import Gap, Snapshot, Source
 from rdmacore_pm.sources.container import Note
 from rdmacore_pm.sources.loading import tables_of
-from rdmacore_pm.sources.programs import EXCLUDED_PAGE
 
 _FILTERED = Gap.of(
     "some of the kernel's own pages",
@@ -44,5 +44,5 @@ class Target(Struct):
     def gaps_with(self, walked: list[Gap]) -> list[Gap]:
         """Return a walk's gaps after the source's, which are often their cause."""
         gaps = [*self.gaps, *self.late_gaps(), *walked]
-        filtered = any(gap.matters and EXCLUDED_PAGE in gap.reason for gap in gaps)
+        filtered = any(gap.matters and was_filtered(gap.reason) for gap in gaps)
         return [_FILTERED, *gaps] if filtered else gaps

@@ -68,7 +68,7 @@ def double_space(text, rng):
 
 
 def surround_with_prose(text, rng):
-    return f"Hi all,\n\nwe see this daily:\n\n{text}\nAny idea? Thanks, Sam\n"
+    return f"Hi all,\n\nwe see this daily:\n\n{text}\nAny idea? Thanks.\n"
 
 
 SAVED_AS = {

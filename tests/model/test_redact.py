@@ -45,7 +45,7 @@ def masked(text, host=None, live=False, comm="app"):
         ("52:54:00:AB:cd:ef 52-54-00-ab-cd-ef enx525400abcdef", "mac1 mac1 enxmac1"),
         (":".join(["80", "00", "02", "08", "fe"] * 4), "mac1"),
         ('NQN "nqn.2014-08.com.acme:disk1", addr', 'NQN "nqn1", addr'),
-        ("filer:/vol/home on filer, /vol/home/ann", "host1:/export1 on host1, /export2"),
+        ("filer:/vol/home on filer, /vol/home/old", "host1:/export1 on host1, /export2"),
         ("nfs: server filer not responding", "nfs: server host1 not responding"),
         ("May  1 10:00:00 gpu17 kernel: gpu17 is up", "May  1 10:00:00 host1 kernel: host1 is up"),
         ("from db.acme.com, in db.acme.org.log", "from host1, in host2.log"),

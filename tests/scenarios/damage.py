@@ -146,10 +146,6 @@ def check(seed, core):
     target.unrecorded = set()
     report = diagnose(snapshot_of(target))
     to_json(report)
-    # A user page that is lost cannot be told from one that was filtered out, which is only a note.
-    noted = any("futex sleepers" in gap.what and not gap.matters for gap in report.gaps)
-    if noted and kind in LOSSES and [f.root for f in truth.findings] == ["unacked_event"]:
-        return "user pages noted as missing"
     if truth.verdict != "healthy":
         assert report.verdict != "healthy", "a fault turned healthy"
     if kind in LOSSES:

@@ -6,7 +6,8 @@ from drgn.helpers.linux.pid import find_task
 
 from fixtures.recording import PAGE, open_recorded
 from rdmacore_pm.analysis import diagnose, snapshot_of
-from rdmacore_pm.sources.programs import EXCLUDED_PAGE, faulting
+from rdmacore_pm.kernel.gaps import EXCLUDED_PAGE
+from rdmacore_pm.sources.programs import faulting
 from tests.scenarios import damage
 
 CORES = [damage.Core("6.1", n) for n in ("uverbs-mixed", "cma-forgotten-ids", "cm-stuck-mads")]

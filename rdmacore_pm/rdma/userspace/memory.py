@@ -1,6 +1,7 @@
 """A process's memory, and the files that it has mapped. For scans only."""
 
 from collections import deque
+from typing import NoReturn
 
 from drgn import FaultError, Object
 from drgn.helpers.linux.mm import (
@@ -13,6 +14,7 @@ from drgn.helpers.linux.mm import (
 )
 from msgspec import Struct
 
+from rdmacore_pm.kernel.gaps import was_filtered
 from rdmacore_pm.kernel.reading import descend, member, text
 from rdmacore_pm.kernel.xarrays import load
 
@@ -47,6 +49,8 @@ class AddressSpace:
         self._prog = mm.prog_
         self.platform = self._prog.platform
         self.page_size = int(self._prog["PAGE_SIZE"])
+        #: Whether a page was lost to damage. Callers pass over failed reads, as most are guesses.
+        self.lost_a_page = False
         self._end = int(mm.task_size)
         self._arguments = range(mm.arg_start.value_(), mm.env_end.value_())
         self._code: dict[int, Code | None] = {}
@@ -60,10 +64,11 @@ class AddressSpace:
             raise FaultError("not a user address", address % (1 << 64))
         try:
             return bytes(access_remote_vm(self._mm, address, size))
-        except FaultError:
+        except FaultError as fault:
             # A page table that cannot be read is the kernel's damage, and faults again here.
-            filtered = self._is_mapped(address) and self._is_mapped(address + size - 1)
-            raise MissingPageError(filtered) from None
+            if self._is_mapped(address) and self._is_mapped(address + size - 1):
+                self._not_dumped(fault)
+            raise MissingPageError(filtered=False) from None
 
     def stack(self, sp: int, most: int) -> bytes:
         """Read up from ``sp``. A thread's stack may well end before ``most`` bytes."""
@@ -83,6 +88,12 @@ class AddressSpace:
                 raise
             return False
         return True
+
+    def _not_dumped(self, fault: FaultError) -> NoReturn:
+        if was_filtered(fault.message):
+            raise MissingPageError(filtered=True) from None
+        self.lost_a_page = True
+        raise fault
 
     def _check_in_ram(self, physical: Object) -> None:
         """A page that cannot be read passes for filtered only if it could have existed."""
@@ -130,6 +141,6 @@ class AddressSpace:
         physical = page_to_phys(head + (index - page_index(head).value_()))
         try:
             return bytes(self._prog.read(physical, self.page_size, True))
-        except FaultError:
+        except FaultError as fault:
             self._check_in_ram(physical)
-            raise MissingPageError(filtered=True) from None
+            self._not_dumped(fault)

@@ -55,6 +55,12 @@ class Recogniser:
 
     def recognise(self, sleep: FutexSleep) -> Sighting | None:
         """Raises MissingPageError if the stack cannot be read, and UnreadableLibraryError."""
+        sighting = self._look_at(sleep)
+        if sighting is None and self._memory.lost_a_page:
+            raise ValueError("what would show the wait may be on a lost page")
+        return sighting
+
+    def _look_at(self, sleep: FutexSleep) -> Sighting | None:
         top = self._memory.stack(sleep.sp, _TOP_OF_STACK)
         words = memoryview(sleep.registers + top[: len(top) & -8]).cast("Q")
         held = dict.fromkeys(word & self._abi.address_bits for word in words)

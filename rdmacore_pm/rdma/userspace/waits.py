@@ -30,7 +30,7 @@ _REASONS: dict[Obstacle, str] = {
     "filtered": "user pages were filtered out of the dump",
     "library": "the RDMA libraries' pages were filtered out or are not in the page cache",
     "paged out": "user pages are swapped out",
-    "damaged": "the kernel memory that describes them cannot be read",
+    "damaged": "they, or the kernel memory that describes them, cannot be read",
 }
 
 

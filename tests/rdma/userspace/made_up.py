@@ -62,6 +62,7 @@ class Process:
         ]
         #: Offsets in every file that the page cache lacks.
         self.uncached = range(0)
+        self.lost_a_page = False
         self.data = bytearray(STACK + 0x1000)
 
     def put(self, address, *values, form="Q"):

@@ -7,15 +7,19 @@ from pathlib import Path
 
 import pytest
 from drgn import FaultError, Object
+from drgn.helpers.linux.mm import follow_phys
 
 from fixtures.lab import kdump
-from fixtures.lab.dumps import debuginfo_dir
+from fixtures.lab.dumps import debuginfo_dir, dump_for
 from fixtures.lab.guest import Guest
+from fixtures.lab.scenario import load_scenarios
 from rdmacore_pm.analysis import open_target
 from rdmacore_pm.rdma.survey import Survey
 from rdmacore_pm.rdma.userspace import find_unacked_waits
 from rdmacore_pm.rdma.userspace.memory import AddressSpace
+from rdmacore_pm.rdma.userspace.registers import ABIS, FutexSleeps
 from rdmacore_pm.sources.evidence_recorder import Recorder
+from rdmacore_pm.sources.programs import faulting
 
 pytestmark = pytest.mark.lab
 
@@ -148,6 +152,25 @@ def test_a_tree_of_mappings_that_is_its_own_child_is_a_gap(series, vmcore):
     _, (gap,) = look(prog)
     assert gap.matters
     assert "kernel memory that describes them" in gap.reason
+
+
+def test_a_user_page_that_no_filter_removed_stands_against_health(vmcore):
+    prog = open_target(vmcore).prog
+    [thread] = Survey(prog).threads.where(lambda t: t.comm == "destroy_id")
+    stack = FutexSleeps(prog, ABIS[prog.platform.arch]).of(thread.task).sp
+    page = follow_phys(thread.task.mm, stack).value_() & -4096
+    prog.add_memory_segment(page, 4096, faulting("it does not decompress"), physical=True)
+    waits, [gap] = look(prog)
+    assert {wait.task.comm for wait in waits} == STUCK.keys() - {"destroy_id"}
+    assert gap.matters
+
+
+@pytest.mark.parametrize("suffix", ["", ".zstd", ".elf", ".flat", ".flat-elf"])
+def test_filtered_pages_are_only_a_note_in_every_format(suffix):
+    dump = dump_for(load_scenarios()["kdump-unacked"], "6.1").with_suffix(suffix)
+    _, [gap] = look(open_target(dump).prog)
+    assert not gap.matters
+    assert "were filtered out" in gap.reason
 
 
 @pytest.mark.parametrize(

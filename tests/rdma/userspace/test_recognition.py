@@ -144,6 +144,13 @@ def test_without_unwind_tables_the_object_must_bear_the_address_out(process):
     assert on_id(process, WAIT, "rdma_destroy_id") is None
 
 
+def test_a_process_that_lost_a_page_can_be_accused_but_not_cleared(process):
+    process.uncached, process.lost_a_page = range(UNWIND, END), True
+    assert on_id(process, WAIT, "rdma_destroy_id").call == "rdma_destroy_id"
+    with pytest.raises(ValueError, match="lost page"):
+        on_id(process, WAIT, "rdma_destroy_id", futex=OBJECT + 600)
+
+
 @pytest.mark.parametrize("uncached", [range(END), range(SYMBOLS, SYMBOLS + 1)])
 def test_a_library_without_symbols_is_not_taken_for_innocent(process, uncached):
     process.uncached = uncached
