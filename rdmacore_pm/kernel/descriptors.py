@@ -14,6 +14,8 @@ from rdmacore_pm.kernel.trail import Trail
 from rdmacore_pm.model.tasks import Process
 
 _AT_ONCE = 1 << 16
+#: A table's length is that of its bitmap, which is in whole words.
+_BITMAP_WORD = 64
 #: A few words that are no pointers are damaged descriptors. More are memory past the table.
 _MOST_STRAYS = 16
 
@@ -76,6 +78,8 @@ class Descriptors:
 def _open_files(table: Object) -> list[tuple[int, int]]:
     """Return the number and the ``struct file *`` of each descriptor of a ``struct fdtable *``."""
     size, found, strays = table.max_fds.value_(), [], 0
+    if not size or size % _BITMAP_WORD:
+        raise ValidationError(f"the table claims {size} descriptors")
     for first in range(0, size, _AT_ONCE):
         files = words(table.prog_, table.fd.value_() + 8 * first, min(size - first, _AT_ONCE))
         used = [(number, file) for number, file in enumerate(files, first) if file]

@@ -6,6 +6,7 @@ from drgn.helpers.linux.sched import task_on_cpu, task_state_to_char
 
 from rdmacore_pm.kernel.reading import struct_has
 
+_SMALLEST_PAGE = 4096
 _LARGEST_STACK = 64 * 1024
 _SWITCHING = ("__schedule", "__switch_to", "finish_task_switch")
 
@@ -13,6 +14,8 @@ _SWITCHING = ("__schedule", "__switch_to", "finish_task_switch")
 def stack_bounds(task: Object) -> tuple[int, int]:
     """Return the lowest address of a ``struct task_struct *``'s stack, and the one past its top."""
     prog, base = task.prog_, task.stack.value_()
+    if base % _SMALLEST_PAGE:
+        raise ValidationError("its stack does not begin with a page")
     if "rdmacore_pm.stack_size" not in prog.cache:
         # THREAD_SIZE is a macro, but the first task's stack has a symbol at each end.
         start = prog.symbols("__start_init_stack") or prog.symbols("__start_init_task")

@@ -65,7 +65,7 @@ class Kernel(Memory):
         wait queue, its stack also ``mentions`` some pointers, and may be a thread ``of`` another.
         """
         pid, self._next_pid = self._next_pid, self._next_pid + 1
-        base = self.allocate(STACK_SIZE)
+        base = self.allocate(STACK_SIZE + 4096) + 4095 & -4096
         task = self.new("task_struct", comm=comm, pid=pid, stack=base, **members)
         self.set(task, tgid=of.tgid.value_() if of else pid, group_leader=of or task)
         self.set(task, se__exec_start=int((UPTIME - seconds) * 10**9))
@@ -109,7 +109,7 @@ class Kernel(Memory):
     def open(self, task, operations, private_data):
         """Give a task a descriptor of a new ``struct file``, and return that."""
         if not task.files:
-            table = self.new("fdtable", max_fds=8, fd=self.allocate(64))
+            table = self.new("fdtable", max_fds=64, fd=self.allocate(8 * 64))
             self.set(task, files=self.new("files_struct", count=1, fdt=table))
         operations = self.variable(operations, "struct file_operations")
         file = self.new("file", f_op=operations, private_data=private_data, f_count=1)

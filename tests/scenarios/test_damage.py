@@ -138,9 +138,15 @@ def test_a_log_whose_bounds_are_damaged_is_a_gap(member):
 def test_a_descriptor_table_that_claims_millions_is_a_gap():
     prog, _ = intact("uverbs-descriptor")
     size = find_task(prog, 1).files.fdt.max_fds.address_
-    report = report_with("uverbs-descriptor", {size: (3_000_000).to_bytes(4, "little")})
+    report = report_with("uverbs-descriptor", {size: (3_200_000).to_bytes(4, "little")})
     assert report.findings[0].root.names[0].startswith("fd-holder")
     assert list(gaps_of(report)) == ["the descriptors of pid 1"]
+
+
+def test_an_empty_descriptor_table_is_a_gap():
+    prog, _ = intact("uverbs-descriptor")
+    size = find_task(prog, 1).files.fdt.max_fds.address_
+    assert "the descriptors of pid 1" in gaps_of(report_with("uverbs-descriptor", {size: bytes(4)}))
 
 
 def test_kernel_pages_that_the_filter_dropped_are_blamed_on_it_first():

@@ -15,7 +15,7 @@ from drgn.helpers.linux.mm import (
 from msgspec import Struct
 
 from rdmacore_pm.kernel.gaps import was_filtered
-from rdmacore_pm.kernel.reading import descend, member, text
+from rdmacore_pm.kernel.reading import descend, is_kernel_address, member, text
 from rdmacore_pm.kernel.xarrays import load
 
 _VM_EXEC = 0x4
@@ -84,7 +84,8 @@ class AddressSpace:
         try:
             self._check_in_ram(follow_phys(self._mm, address))
         except FaultError as error:
-            if "not mapped" not in error.message:
+            # The page tables themselves are at kernel addresses.
+            if "not mapped" not in error.message or is_kernel_address(error.address):
                 raise
             return False
         return True
@@ -99,6 +100,11 @@ class AddressSpace:
         """A page that cannot be read passes for filtered only if it could have existed."""
         if physical.value_() // self.page_size >= self._prog["max_pfn"].value_():
             raise ValueError("a user page lies outside RAM")
+
+    def check_has_area(self, pc: int) -> None:
+        """A damaged tree of mappings passes for an empty one, but a thread's code is in it."""
+        if not self.code_at(pc) and not descend(vma_find, self._mm, pc):
+            raise ValueError("the thread's own code is not mapped")
 
     def code_at(self, address: int) -> Code | None:
         """Return the code that a word points into. Most words are no address at all."""

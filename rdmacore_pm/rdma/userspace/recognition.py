@@ -61,6 +61,7 @@ class Recogniser:
         return sighting
 
     def _look_at(self, sleep: FutexSleep) -> Sighting | None:
+        self._memory.check_has_area(sleep.pc - 1)
         top = self._memory.stack(sleep.sp, _TOP_OF_STACK)
         words = memoryview(sleep.registers + top[: len(top) & -8]).cast("Q")
         held = dict.fromkeys(word & self._abi.address_bits for word in words)
@@ -79,6 +80,8 @@ class Recogniser:
         for code in suspects:
             if not (library := self._unwinder.library(code)).has_symbols:
                 raise (UnreadableLibraryError if library.lacks_pages else ValueError)(code.name)
+            if not library.loads(code.offset, code.end - code.start):
+                raise ValueError(f"a mapping lies outside {code.name}")
         if caller is None:
             return self._from_leftovers(sleep, held, returns)
         return self._from_frames(sleep, held, inner, [caller, *frames])

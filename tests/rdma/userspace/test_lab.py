@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from drgn import FaultError, Object
-from drgn.helpers.linux.mm import follow_phys
+from drgn.helpers.linux.mm import follow_phys, for_each_vma
 
 from fixtures.lab import kdump
 from fixtures.lab.dumps import debuginfo_dir, dump_for
@@ -34,6 +34,7 @@ STUCK = {
     "srq_surplus": ("ibv_destroy_srq", "ibv_ack_async_event", ["events_completed 1 too many"]),
 }
 INNOCENT = ["idle", "cq_locked"]
+VM_EXEC = 4
 
 # The libraries are put in large folios, as XFS would have them, and then deleted, as by an update.
 _SCRIPT = """
@@ -152,6 +153,31 @@ def test_a_tree_of_mappings_that_is_its_own_child_is_a_gap(series, vmcore):
     _, (gap,) = look(prog)
     assert gap.matters
     assert "kernel memory that describes them" in gap.reason
+
+
+def area_of_librdmacm(task):
+    areas = (area for area in for_each_vma(task.mm) if area.vm_file and area.vm_flags & VM_EXEC)
+    return next(a for a in areas if b"librdmacm" in a.vm_file.f_path.dentry.d_name.name.string_())
+
+
+STRAY_WORDS = {
+    "no mappings": lambda task: (task.mm.mm_mt.ma_root, 0),
+    "page tables": lambda task: (task.mm.pgd, 0xFFFF888DEADBE000),
+    "offset of a library": lambda task: (area_of_librdmacm(task).vm_pgoff, 1 << 30),
+    "kernel stack": lambda task: (task.stack, task.value_() + 8),
+}
+
+
+@pytest.mark.parametrize("case", STRAY_WORDS)
+def test_a_stray_word_does_not_clear_a_waiter(vmcore, case):
+    prog = open_target(vmcore).prog
+    [thread] = Survey(prog).threads.where(lambda t: t.comm == "destroy_id")
+    place, value = STRAY_WORDS[case](thread.task)
+    word = value.to_bytes(8, "little")
+    prog.add_memory_segment(place.address_, 8, lambda _, n, at, __: word[at : at + n])
+    waits, gaps = look(prog)
+    assert "destroy_id" not in [wait.task.comm for wait in waits]
+    assert [gap.matters for gap in gaps] == [True]
 
 
 def test_a_user_page_that_no_filter_removed_stands_against_health(vmcore):
