@@ -1,7 +1,5 @@
 """The command line. Command modules import heavy libraries only when they run."""
 
-import gc
-
 import typer
 
 from rdmacore_pm.cli import analyze, demo, extract, rules, show, watch
@@ -22,13 +20,9 @@ app.command()(watch.watch)
 app.add_typer(rules.app, name="rules")
 
 
-def main() -> None:
-    # A run makes many long-lived objects and few cycles, so collecting often only costs time.
-    gc.set_threshold(100_000)
+def run() -> None:
     try:
         app()
     except InputError as error:
         tell(str(error))
         raise SystemExit(2) from None
-    finally:
-        gc.freeze()  # Spares the last collection, at exit, which is a seventh of a small run.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from rdmacore_pm.cli.app import main
+from rdmacore_pm.cli.launch import main
 from rdmacore_pm.model.snapshot import Kernel
 from rdmacore_pm.render.json_report import to_json
 from tests.render.made_up import cma_hang, kernel_id, report
@@ -112,8 +112,20 @@ def test_demo_keeps_a_file_that_is_there(run):
     assert "lab-node7" not in page
 
 
+def test_ctrl_c_during_the_imports_prints_no_traceback():
+    script = (
+        "import signal, sys\n"
+        "sys.addaudithook(lambda event, details: event == 'import' and details[0] == 'typer'"
+        " and signal.raise_signal(signal.SIGINT))\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "from rdmacore_pm.cli.launch import main; main()"
+    )
+    result = subprocess.run([sys.executable, "-c", script, "--help"], capture_output=True)
+    assert (result.returncode, result.stdout, result.stderr) == (130, b"", b"")
+
+
 def test_help_has_examples_and_loads_nothing_heavy():
-    script = "from rdmacore_pm.cli.app import main; main()"
+    script = "from rdmacore_pm.cli.launch import main; main()"
     result = subprocess.run(
         [sys.executable, "-X", "importtime", "-c", script, "analyze", "--help"],
         capture_output=True,
