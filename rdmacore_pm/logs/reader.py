@@ -1,5 +1,6 @@
 """From a log, a mail or a debugger's output to a Snapshot."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -12,6 +13,13 @@ from rdmacore_pm.model.errors import InputError
 from rdmacore_pm.model.faults import Fault, LogEvent
 from rdmacore_pm.model.report import looks_like_report
 from rdmacore_pm.model.snapshot import Gap, Kernel, Snapshot, Source
+
+#: An idle task in the list of sysrq-t, up to the next task. Any other message in between keeps it.
+_IDLE_TASK = re.compile(
+    r"\] task:.{1,64} state:[SI] .*"
+    r"(?:\n\[ *[\d.]+\] (?: |Call [Tt]race:|Workqueue: |R\w\w: ).*)*+"
+    r"\n\[ *[\d.]+(?=\] task:)"
+)
 
 
 class NotALogError(InputError):
@@ -68,10 +76,11 @@ def read_records(
     """Read a kernel's own log, as lines of the form ``[ 12.345678] text``.
 
     Return every oops, the warnings and lockdep reports in RDMA code, and the timeline.
-    ``modules`` are further modules that are known to be RDMA consumers.
+    ``modules`` are further modules that are known to be RDMA consumers. Lists of tasks can fill a
+    log, and memory has the same tasks, so the idle ones are passed over.
     """
     transcript = Transcript(modules, one_boot=True)
-    transcript.read(around_anchors("\n".join(lines)))
+    transcript.read(around_anchors(_IDLE_TASK.sub("", "\n".join(lines))))
     return kernel_faults(transcript), transcript.timeline.events()
 
 

@@ -136,6 +136,26 @@ def test_records_give_every_oops(sample):
     assert (inside.code.address, inside.code.dangling) == ("0xffffffffc0e412a0", True)
 
 
+@pytest.mark.parametrize("place", range(9))
+def test_an_oops_is_found_wherever_it_breaks_into_a_list_of_tasks(place):
+    def idle(pid):
+        heading = f"task:sleep state:S stack:0 pid:{pid} ppid:1 flags:0x00000002"
+        return [heading, "Call Trace:", " schedule+0x5a/0xd0"]
+
+    oops = [
+        "BUG: kernel NULL pointer dereference, address: 0000000000000008",
+        "CPU: 1 PID: 9 Comm: crasher Not tainted 6.1.0",
+        "RIP: 0010:rxe_requester+0x90/0x7c0 [rdma_rxe]",
+        "Call Trace:",
+        " rxe_do_task+0x5a/0xd0 [rdma_rxe]",
+        "---[ end trace 0000000000000000 ]---",
+    ]
+    tasks = [*idle(1), *idle(2), *idle(3)]
+    lines = [*tasks[:place], *oops, *tasks[place:]]
+    (fault,) = read_records(f"[    9.000000] {line}" for line in lines)[0]
+    assert (fault.kind, fault.site, fault.task.pid) == ("oops", "rxe_requester", 9)
+
+
 def test_records_take_further_consumers(sample):
     lines = sample("not-rdma-interrupted-verbs-call").splitlines()
     (fault,) = read_records(lines, ["megaraid_sas"])[0]
