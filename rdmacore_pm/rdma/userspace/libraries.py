@@ -49,11 +49,6 @@ class Library:
                 return segment.address + offset - segment.offset
         return None
 
-    def loads(self, offset: int, size: int) -> bool:
-        """Whether any of that part of the file is one that gets mapped."""
-        loaded = (segment for segment in self._segments if segment.kind == _PT_LOAD)
-        return any(-size < offset - segment.offset < segment.size for segment in loaded)
-
     @property
     def has_symbols(self) -> bool:
         return bool(self._symbols[0])

@@ -10,12 +10,13 @@ from drgn.helpers.linux.mm import (
     follow_phys,
     page_index,
     page_to_phys,
+    task_rss,
     vma_find,
 )
 from msgspec import Struct
 
 from rdmacore_pm.kernel.gaps import was_filtered
-from rdmacore_pm.kernel.reading import descend, is_kernel_address, member, text
+from rdmacore_pm.kernel.reading import descend, has_member, is_kernel_address, member, text
 from rdmacore_pm.kernel.xarrays import load
 
 _VM_EXEC = 0x4
@@ -41,6 +42,13 @@ class Code(Struct, frozen=True):
     name: str
     #: The address of the file's ``struct address_space``, which all who map it share.
     file: int
+
+
+def may_be_paged_out(task: Object) -> bool:
+    """Whether swapping or NUMA balancing has taken pages out of a task's page tables."""
+    mm = task.mm
+    balanced = has_member(mm, "numa_scan_seq") and (mm.numa_scan_seq or mm.numa_scan_offset)
+    return bool(balanced or task_rss(task).swap > 0)
 
 
 class AddressSpace:
@@ -100,11 +108,6 @@ class AddressSpace:
         """A page that cannot be read passes for filtered only if it could have existed."""
         if physical.value_() // self.page_size >= self._prog["max_pfn"].value_():
             raise ValueError("a user page lies outside RAM")
-
-    def check_has_area(self, pc: int) -> None:
-        """A damaged tree of mappings passes for an empty one, but a thread's code is in it."""
-        if not self.code_at(pc) and not descend(vma_find, self._mm, pc):
-            raise ValueError("the thread's own code is not mapped")
 
     def code_at(self, address: int) -> Code | None:
         """Return the code that a word points into. Most words are no address at all."""

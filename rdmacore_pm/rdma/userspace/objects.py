@@ -67,6 +67,7 @@ CALLS = {
     "rdma_leave_multicast": _GROUP,
     "ib_cm_destroy_id": _IB_CM_ID,
 }
+_LAYOUTS = tuple(dict.fromkeys(CALLS.values()))
 
 
 class Objects:
@@ -91,6 +92,9 @@ class Objects:
             if self._descriptor(address, layout.to_descriptor, layout.node) is not None:
                 return address
         return None
+
+    def any_around(self, futex: int, held: Collection[int]) -> bool:
+        return any(self.around(futex, layout, held) for layout in _LAYOUTS)
 
     def uverbs_descriptor(self, address: int, layout: Layout) -> int | None:
         """Return the descriptor of the verbs context that the object belongs to."""

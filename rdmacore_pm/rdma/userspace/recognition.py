@@ -23,6 +23,10 @@ class UnreadableLibraryError(Exception):
     """A thread may be inside an RDMA library, whose pages are not there to be read."""
 
 
+class UnconfirmedError(Exception):
+    """A thread sleeps on what looks like an RDMA object, and its code does not say why."""
+
+
 class Sighting(Record, kw_only=True):
     """A thread inside a call that waits for acknowledgements. It holds none of its bytes."""
 
@@ -54,14 +58,10 @@ class Recogniser:
         self._objects = Objects(memory, abi, nodes)
 
     def recognise(self, sleep: FutexSleep) -> Sighting | None:
-        """Raises MissingPageError if the stack cannot be read, and UnreadableLibraryError."""
-        sighting = self._look_at(sleep)
-        if sighting is None and self._memory.lost_a_page:
-            raise ValueError("what would show the wait may be on a lost page")
-        return sighting
+        """Raises MissingPageError if the stack cannot be read, and the two errors above.
 
-    def _look_at(self, sleep: FutexSleep) -> Sighting | None:
-        self._memory.check_has_area(sleep.pc - 1)
+        The thread's code and its futex's object are two witnesses, and either prompts a look.
+        """
         top = self._memory.stack(sleep.sp, _TOP_OF_STACK)
         words = memoryview(sleep.registers + top[: len(top) & -8]).cast("Q")
         held = dict.fromkeys(word & self._abi.address_bits for word in words)
@@ -70,21 +70,27 @@ class Recogniser:
         others = (word for word in held if word >> 12 not in data)
         returns = [(code, word) for word in others if (code := self._memory.code_at(word))]
         suspects = [code for code, _ in returns if code.name.startswith(_RDMA_LIBRARIES)]
-        if not suspects:
+        on_object = self._objects.any_around(sleep.futex, held)
+        if not suspects and not on_object:
             return None
 
         frames = self._unwinder.unwind(sleep)
         inner, caller = _leave_c_library(frames)
-        if caller and not caller.file.startswith(_RDMA_LIBRARIES):
-            return None  # What pointed into an RDMA library was stale, or no return address.
+        if caller and not (caller.file.startswith(_RDMA_LIBRARIES) or _call_of(caller)):
+            return None  # A stale word or a lookalike, since the caller is someone else.
         for code in suspects:
             if not (library := self._unwinder.library(code)).has_symbols:
-                raise (UnreadableLibraryError if library.lacks_pages else ValueError)(code.name)
-            if not library.loads(code.offset, code.end - code.start):
-                raise ValueError(f"a mapping lies outside {code.name}")
+                missing = UnconfirmedError if on_object else UnreadableLibraryError
+                raise (missing if library.lacks_pages else ValueError)(code.name)
         if caller is None:
-            return self._from_leftovers(sleep, held, returns)
-        return self._from_frames(sleep, held, inner, [caller, *frames])
+            sighting = self._from_leftovers(sleep, held, returns)
+        else:
+            sighting = self._from_frames(sleep, held, inner, [caller, *frames])
+        if sighting is None and on_object:
+            raise UnconfirmedError
+        if sighting is None and self._memory.lost_a_page:
+            raise ValueError("what would show the wait may be on a lost page")
+        return sighting
 
     def _from_frames(
         self, sleep: FutexSleep, held: Mapping[int, None], inner: list[Place], outer: list[Place]

@@ -1,6 +1,7 @@
 """One pass over the sleeping threads of RDMA processes. It is run as a scan."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Literal
 
 from drgn import Object, Program
@@ -8,12 +9,17 @@ from drgn import Object, Program
 from rdmacore_pm.kernel.gaps import UNREADABLE
 from rdmacore_pm.model.base import Record
 from rdmacore_pm.rdma.userspace.libraries import Library
-from rdmacore_pm.rdma.userspace.memory import AddressSpace, MissingPageError
-from rdmacore_pm.rdma.userspace.recognition import Recogniser, Sighting, UnreadableLibraryError
+from rdmacore_pm.rdma.userspace.memory import AddressSpace, MissingPageError, may_be_paged_out
+from rdmacore_pm.rdma.userspace.recognition import (
+    Recogniser,
+    Sighting,
+    UnconfirmedError,
+    UnreadableLibraryError,
+)
 from rdmacore_pm.rdma.userspace.registers import Abi, FutexSleeps
 from rdmacore_pm.rdma.userspace.suspects import Suspects
 
-Obstacle = Literal["filtered", "paged out", "library", "damaged"]
+Obstacle = Literal["filtered", "paged out", "library", "unconfirmed", "damaged"]
 
 
 class Outcome(Record, kw_only=True):
@@ -45,9 +51,19 @@ def search(prog: Program, abi: Abi, groups: Iterable[Suspects]) -> Outcome:
                 else:
                     idle.add((mm, sleep.futex))
             except MissingPageError as error:
-                outcome.unread[address] = "filtered" if error.filtered else "paged out"
+                outcome.unread[address] = "filtered" if error.filtered else _why_unmapped(task)
+            except UnconfirmedError:
+                outcome.unread[address] = "unconfirmed"
             except UnreadableLibraryError:
                 outcome.unread[address] = "library"
             except UNREADABLE:
                 outcome.unread[address] = "damaged"
     return outcome
+
+
+def _why_unmapped(task: Object) -> Obstacle:
+    """A page that a thread has used leaves its page tables only for a reason."""
+    with suppress(*UNREADABLE):
+        if may_be_paged_out(task):
+            return "paged out"
+    return "damaged"

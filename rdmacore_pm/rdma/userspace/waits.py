@@ -29,7 +29,8 @@ _DUMP_LEVEL = (
 _REASONS: dict[Obstacle, str] = {
     "filtered": "user pages were filtered out of the dump",
     "library": "the RDMA libraries' pages were filtered out or are not in the page cache",
-    "paged out": "user pages are swapped out",
+    "paged out": "user pages are swapped out, or unmapped for NUMA balancing",
+    "unconfirmed": "one sleeps on what looks like an RDMA object, but its callers cannot be read",
     "damaged": "they, or the kernel memory that describes them, cannot be read",
 }
 
@@ -101,6 +102,6 @@ def _note_unread(survey: Survey, outcome: Outcome) -> None:
     survey.gaps.add(
         f"the user stacks of futex sleepers in {owners}",
         "; ".join(_REASONS[obstacle] for obstacle, _ in obstacles.most_common()),
-        UNSEEN + _DUMP_LEVEL * bool(obstacles.keys() & {"filtered", "library"}),
-        matters="damaged" in obstacles,
+        UNSEEN + _DUMP_LEVEL * bool(obstacles.keys() & {"filtered", "library", "unconfirmed"}),
+        matters=bool(obstacles.keys() & {"unconfirmed", "damaged"}),
     )

@@ -92,9 +92,6 @@ class Process:
 
     stack = read
 
-    def check_has_area(self, pc):
-        assert self.code_at(pc)
-
     def code_at(self, address):
         return next((code for code in self.code if code.start <= address < code.end), None)
 

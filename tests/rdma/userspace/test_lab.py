@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from drgn import FaultError, Object
+from drgn import FaultError, Object, TypeKind, sizeof
 from drgn.helpers.linux.mm import follow_phys, for_each_vma
 
 from fixtures.lab import kdump
@@ -160,31 +160,55 @@ def area_of_librdmacm(task):
     return next(a for a in areas if b"librdmacm" in a.vm_file.f_path.dentry.d_name.name.string_())
 
 
+def plant(place, value):
+    data = value.to_bytes(sizeof(place), "little")
+    place.prog_.add_memory_segment(place.address_, len(data), lambda _, n, at, __: data[at:][:n])
+
+
+def destroyer_in(vmcore):
+    [thread] = Survey(open_target(vmcore).prog).threads.where(lambda t: t.comm == "destroy_id")
+    return thread.task
+
+
 STRAY_WORDS = {
     "no mappings": lambda task: (task.mm.mm_mt.ma_root, 0),
-    "page tables": lambda task: (task.mm.pgd, 0xFFFF888DEADBE000),
+    "wild page tables": lambda task: (task.mm.pgd, 0xFFFF888DEADBE000),
+    "another's page tables": lambda task: (task.mm.pgd, task.prog_["init_mm"].pgd.value_()),
     "offset of a library": lambda task: (area_of_librdmacm(task).vm_pgoff, 1 << 30),
+    "rights of a library": lambda task: (area_of_librdmacm(task).vm_flags, 0),
     "kernel stack": lambda task: (task.stack, task.value_() + 8),
 }
 
 
 @pytest.mark.parametrize("case", STRAY_WORDS)
 def test_a_stray_word_does_not_clear_a_waiter(vmcore, case):
-    prog = open_target(vmcore).prog
-    [thread] = Survey(prog).threads.where(lambda t: t.comm == "destroy_id")
-    place, value = STRAY_WORDS[case](thread.task)
-    word = value.to_bytes(8, "little")
-    prog.add_memory_segment(place.address_, 8, lambda _, n, at, __: word[at : at + n])
-    waits, gaps = look(prog)
-    assert "destroy_id" not in [wait.task.comm for wait in waits]
-    assert [gap.matters for gap in gaps] == [True]
+    task = destroyer_in(vmcore)
+    plant(*STRAY_WORDS[case](task))
+    waits, gaps = look(task.prog_)
+    assert "destroy_id" in [wait.task.comm for wait in waits] or any(gap.matters for gap in gaps)
+
+
+@pytest.mark.parametrize("reason", ["swap", "NUMA balancing"])
+def test_pages_that_are_unmapped_for_a_reason_are_only_a_note(vmcore, reason):
+    task = destroyer_in(vmcore)
+    prog, counts = task.prog_, task.mm.rss_stat
+    plant(task.mm.pgd, prog["init_mm"].pgd.value_())
+    if reason != "swap":
+        plant(task.mm.numa_scan_seq, 1)
+    elif counts.type_.kind == TypeKind.ARRAY:
+        plant(counts[prog["MM_SWAPENTS"]].count, 100)
+    else:
+        plant(counts.count[prog["MM_SWAPENTS"]], 100)
+    _, [gap] = look(prog)
+    assert not gap.matters
+    assert "swapped out" in gap.reason
 
 
 def test_a_user_page_that_no_filter_removed_stands_against_health(vmcore):
-    prog = open_target(vmcore).prog
-    [thread] = Survey(prog).threads.where(lambda t: t.comm == "destroy_id")
-    stack = FutexSleeps(prog, ABIS[prog.platform.arch]).of(thread.task).sp
-    page = follow_phys(thread.task.mm, stack).value_() & -4096
+    task = destroyer_in(vmcore)
+    prog = task.prog_
+    stack = FutexSleeps(prog, ABIS[prog.platform.arch]).of(task).sp
+    page = follow_phys(task.mm, stack).value_() & -4096
     prog.add_memory_segment(page, 4096, faulting("it does not decompress"), physical=True)
     waits, [gap] = look(prog)
     assert {wait.task.comm for wait in waits} == STUCK.keys() - {"destroy_id"}
@@ -192,15 +216,19 @@ def test_a_user_page_that_no_filter_removed_stands_against_health(vmcore):
 
 
 @pytest.mark.parametrize("suffix", ["", ".zstd", ".elf", ".flat", ".flat-elf"])
-def test_filtered_pages_are_only_a_note_in_every_format(suffix):
+def test_filtered_pages_are_no_damage_in_any_format(suffix):
+    """An ELF file keeps short runs of them, so it may show a part of the wait, or all."""
     dump = dump_for(load_scenarios()["kdump-unacked"], "6.1").with_suffix(suffix)
-    _, [gap] = look(open_target(dump).prog)
-    assert not gap.matters
-    assert "were filtered out" in gap.reason
+    waits, gaps = look(open_target(dump).prog)
+    assert waits or gaps
+    for gap in gaps:
+        assert "makedumpfile -d 17" in gap.consequence
+        assert "kernel memory" not in gap.reason
 
 
 @pytest.mark.parametrize(
-    ("level", "reason"), [(17, None), (23, "libraries' pages"), (31, "user pages were filtered")]
+    ("level", "reason"),
+    [(17, None), (23, "looks like an RDMA object"), (31, "user pages were filtered")],
 )
 def test_dump_levels(filtered, level, reason):
     waits, gaps = look(open_target(filtered / str(level)).prog)
@@ -208,6 +236,6 @@ def test_dump_levels(filtered, level, reason):
         assert_all_proven(waits, gaps)
     else:
         [gap] = gaps
-        assert (waits, gap.matters) == ([], False)
+        assert (waits, gap.matters) == ([], level == 23)
         assert reason in gap.reason
         assert "makedumpfile -d 17" in gap.consequence

@@ -6,8 +6,9 @@ from contextlib import suppress
 
 import pytest
 from drgn import Architecture, FaultError
+from msgspec.structs import replace
 
-from rdmacore_pm.rdma.userspace.recognition import UnreadableLibraryError
+from rdmacore_pm.rdma.userspace.recognition import UnconfirmedError, UnreadableLibraryError
 from tests.rdma.userspace.made_up import (
     CM_FD,
     END,
@@ -154,8 +155,24 @@ def test_a_process_that_lost_a_page_can_be_accused_but_not_cleared(process):
 @pytest.mark.parametrize("uncached", [range(END), range(SYMBOLS, SYMBOLS + 1)])
 def test_a_library_without_symbols_is_not_taken_for_innocent(process, uncached):
     process.uncached = uncached
-    with pytest.raises(UnreadableLibraryError):
+    with pytest.raises(UnconfirmedError):
         on_id(process, WAIT, "rdma_destroy_id")
+    with pytest.raises(UnreadableLibraryError):
+        on_id(process, WAIT, "rdma_destroy_id", futex=OBJECT + 600)
+
+
+def test_a_library_under_another_name_is_known_by_its_object_and_its_call(process):
+    process.files["copy.so"] = process.files["librdmacm.so.1.3"]
+    found = process.code_at
+
+    def renamed(address):
+        code = found(address)
+        return replace(code, name="copy.so") if code and "rdmacm" in code.name else code
+
+    process.code_at = renamed
+    seen = on_id(process, WAIT, "rdma_destroy_id")
+    assert (seen.call, seen.proven) == ("rdma_destroy_id", True)
+    assert on_id(process, WAIT, "rconnect") is None
 
 
 def test_a_library_that_is_all_there_and_no_elf_file_is_damaged(process):
@@ -170,6 +187,6 @@ def test_damaged_libraries_never_name_another_call(process, seed):
     for file in process.files.values():
         for offset in chance.sample([n for n, byte in enumerate(file) if byte], 2):
             file[offset + chance.randrange(4)] = chance.randrange(256)
-    with suppress(UnreadableLibraryError, FaultError, ValueError):
+    with suppress(UnconfirmedError, UnreadableLibraryError, FaultError, ValueError):
         seen = on_id(process, WAIT, "rdma_destroy_id")
         assert seen is None or seen.call == "rdma_destroy_id"
