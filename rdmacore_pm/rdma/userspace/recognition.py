@@ -77,6 +77,8 @@ class Recogniser:
         frames = self._unwinder.unwind(sleep)
         inner, caller = _leave_c_library(frames)
         if caller and not (caller.file.startswith(_RDMA_LIBRARIES) or _call_of(caller)):
+            if on_object and any(map(_call_of, frames)):
+                raise UnconfirmedError
             return None  # A stale word or a lookalike, since the caller is someone else.
         for code in suspects:
             if not (library := self._unwinder.library(code)).has_symbols:

@@ -161,6 +161,11 @@ def test_a_library_without_symbols_is_not_taken_for_innocent(process, uncached):
         on_id(process, WAIT, "rdma_destroy_id", futex=OBJECT + 600)
 
 
+def test_a_stranger_between_the_call_and_the_wait_neither_clears_nor_accuses(process):
+    with pytest.raises(UnconfirmedError):
+        on_id(process, WAIT, "serve", "rdma_destroy_id")
+
+
 def test_a_library_under_another_name_is_known_by_its_object_and_its_call(process):
     process.files["copy.so"] = process.files["librdmacm.so.1.3"]
     found = process.code_at
